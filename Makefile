@@ -1,0 +1,48 @@
+# `make` builds build/pmufs; README.md lists the other targets.
+VERSION := 0.1.0
+BUILD ?= build
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g
+
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
+	-Wformat=2 -Wvla $(if $(WERROR),-Werror)
+SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
+	-fno-omit-frame-pointer)
+
+# Each optional library is used if it is installed and not named in WITHOUT.
+has_package = $(shell $(PKG_CONFIG) --exists $(1) && echo y)
+has_header = $(shell $(CC) $(CPPFLAGS) -include $(1) -E -x c /dev/null >/dev/null 2>&1 && echo y)
+PACKAGES := fuse3 $(foreach p,$(filter-out $(WITHOUT),libtraceevent libelf libdw libbpf zlib), \
+	$(if $(call has_package,$(p)),$(p)))
+ARCHIVES := $(if $(filter libpfm,$(WITHOUT)),,$(if $(call has_header,perfmon/pfmlib.h),libpfm)) \
+	$(if $(filter libiberty,$(WITHOUT)),,$(if $(call has_header,libiberty/demangle.h),libiberty))
+FEATURES := $(shell echo $(addprefix -DHAVE_,$(PACKAGES) $(ARCHIVES)) | tr a-z A-Z)
+
+ALL_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPMUFS_VERSION='"$(VERSION)"' $(FEATURES) \
+	-Iinclude $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(PACKAGES))) \
+	$(CPPFLAGS)
+ALL_CFLAGS := -std=gnu17 -pthread $(WARNINGS) $(SANITIZERS) $(CFLAGS)
+LIBS := $(shell $(PKG_CONFIG) --silence-errors --libs $(PACKAGES)) $(ARCHIVES:lib%=-l%) -lm
+
+CORE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard core/*.c core/*/*.c))
+FS_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard fs/*.c))
+
+.PHONY: all clean
+all: $(BUILD)/pmufs
+
+$(BUILD)/pmufs: $(FS_OBJECTS) $(BUILD)/libcore.a
+	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/libcore.a: $(CORE_OBJECTS)
+	$(RM) $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+clean:
+	$(RM) -r $(BUILD)
+
+include tests/tests.mk
+-include $(CORE_OBJECTS:.o=.d) $(FS_OBJECTS:.o=.d)

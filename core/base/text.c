@@ -1,0 +1,163 @@
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const char hex_digits[] = "0123456789abcdef";
+
+void text_deinit(struct text *text)
+{
+	free(text->data);
+	*text = (struct text){ 0 };
+}
+
+bool text_grow(struct text *text, size_t more)
+{
+	size_t capacity = text->capacity ? text->capacity * 2 : 128;
+	char *data = NULL;
+
+	if (capacity <= text->length + more)
+		capacity = text->length + more + 1;
+	if (!text->failed && more < SIZE_MAX / 4)
+		data = realloc(text->data, capacity);
+	if (!data) {
+		text->failed = true;
+		return false;
+	}
+	text->data = data;
+	text->capacity = capacity;
+	return true;
+}
+
+void text_add_u64(struct text *text, uint64_t value)
+{
+	char *room = text_room(text, 20);
+	size_t length = 1;
+
+	if (!room)
+		return;
+	for (uint64_t bound = 10; length < 20 && value >= bound; bound *= 10)
+		length++;
+	text->length += length;
+	for (; length >= 2; length -= 2, value /= 100) {
+		const unsigned int pair = (unsigned int)(value % 100);
+
+		room[length - 1] = (char)('0' + pair % 10);
+		room[length - 2] = (char)('0' + pair / 10);
+	}
+	if (length)
+		room[0] = (char)('0' + value);
+}
+
+void text_add_i64(struct text *text, int64_t value)
+{
+	if (value < 0)
+		text_add_char(text, '-');
+	text_add_u64(text, value < 0 ? 0 - (uint64_t)value : (uint64_t)value);
+}
+
+void text_add_hex(struct text *text, uint64_t value)
+{
+	const size_t length = 2 + (size_t)(67 - __builtin_clzll(value | 1)) / 4;
+	char *room = text_room(text, length);
+
+	if (!room)
+		return;
+	room[0] = '0';
+	room[1] = 'x';
+	for (size_t at = length; at > 2; value >>= 4)
+		room[--at] = hex_digits[value & 15];
+	text->length += length;
+}
+
+void text_printf(struct text *text, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	const int length = vsnprintf(NULL, 0, format, arguments);
+	va_end(arguments);
+	char *room = text_room(text, (size_t)length);
+
+	if (!room)
+		return;
+	va_start(arguments, format);
+	text->length += (size_t)vsnprintf(room, (size_t)length + 1, format, arguments);
+	va_end(arguments);
+}
+
+size_t printable_length(const char *bytes, size_t size)
+{
+	/* Two-byte characters start at U+00A0, because U+0080 to U+009F are controls. */
+	static const uint32_t lowest[] = { 0, 0, 0xa0, 0x800, 0x10000 };
+	const unsigned char lead = (unsigned char)bytes[0];
+
+	if (lead < 0x80)
+		return lead >= ' ' && lead != 0x7f;
+	const size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
+	uint32_t code = lead & (0x7fU >> length);
+
+	if (lead < 0xc0 || lead > 0xf4 || length > size)
+		return 0;
+	for (size_t i = 1; i < length; i++) {
+		if (((unsigned char)bytes[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | ((unsigned char)bytes[i] & 0x3f);
+	}
+	if (code < lowest[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
+		return 0;
+	return length;
+}
+
+static bool is_one_of(char character, const char *characters)
+{
+	while (*characters && *characters != character)
+		characters++;
+	return *characters;
+}
+
+void text_add_escaped(struct text *text, const char *bytes, size_t size, const char *also)
+{
+	char *out = text_room(text, size * 4);
+
+	if (!out)
+		return;
+	for (size_t at = 0; at < size;) {
+		size_t length = printable_length(bytes + at, size - at);
+
+		if (!length || is_one_of(bytes[at], also)) {
+			*out++ = '\\';
+			*out++ = 'x';
+			*out++ = hex_digits[(unsigned char)bytes[at] >> 4];
+			*out++ = hex_digits[bytes[at++] & 15];
+			continue;
+		}
+		while (length--)
+			*out++ = bytes[at++];
+	}
+	text->length = (size_t)(out - text->data);
+}
+
+const char *text_string(struct text *text)
+{
+	char *end = text_room(text, 0);
+
+	if (!end || text->failed)
+		return "";
+	*end = '\0';
+	return text->data;
+}
+
+char *text_take(struct text *text)
+{
+	char *string = NULL;
+
+	text_string(text);
+	if (!text->failed) {
+		string = text->data;
+		text->data = NULL;
+	}
+	text_deinit(text);
+	return string;
+}

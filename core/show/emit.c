@@ -1,0 +1,180 @@
+#include "show/emit.h"
+
+#include "base/clock.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define JSON_EXACT_MAX ((INT64_C(1) << 53) - 1)
+
+void emit_begin(struct emitter *emitter)
+{
+	emitter->separate = false;
+	emitter->group = NULL;
+	if (emitter->style == EMIT_JSON)
+		text_add_char(emitter->out, '{');
+}
+
+void emit_begin_note(struct emitter *emitter)
+{
+	emit_begin(emitter);
+	if (emitter->style != EMIT_JSON)
+		text_add(emitter->out, "# ");
+}
+
+void emit_end(struct emitter *emitter)
+{
+	if (emitter->style == EMIT_JSON)
+		text_add_char(emitter->out, '}');
+	text_add_char(emitter->out, '\n');
+}
+
+static void add_key(struct emitter *emitter, const char *key)
+{
+	static const char separators[] = {
+		[EMIT_WORDS] = ' ', [EMIT_KEYS] = '\n', [EMIT_JSON] = ','
+	};
+	struct text *out = emitter->out;
+
+	if (emitter->separate)
+		text_add_char(out, separators[emitter->style]);
+	emitter->separate = true;
+	if (emitter->style == EMIT_JSON) {
+		text_add_char(out, '"');
+		text_add(out, key);
+		text_add(out, "\":");
+		return;
+	}
+	if (emitter->group) {
+		text_add(out, emitter->group);
+		text_add_char(out, '.');
+	}
+	text_add(out, key);
+	if (emitter->style == EMIT_WORDS)
+		text_add_char(out, '=');
+	else
+		text_add(out, ":\t");
+}
+
+void emit_group_begin(struct emitter *emitter, const char *group)
+{
+	if (emitter->style == EMIT_JSON) {
+		add_key(emitter, group);
+		text_add_char(emitter->out, '{');
+		emitter->separate = false;
+	}
+	emitter->group = group;
+}
+
+void emit_group_end(struct emitter *emitter)
+{
+	if (emitter->style == EMIT_JSON) {
+		text_add_char(emitter->out, '}');
+		emitter->separate = true;
+	}
+	emitter->group = NULL;
+}
+
+static void quote_in_json(struct emitter *emitter, bool needed)
+{
+	if (needed && emitter->style == EMIT_JSON)
+		text_add_char(emitter->out, '"');
+}
+
+void emit_u64(struct emitter *emitter, const char *key, uint64_t value)
+{
+	add_key(emitter, key);
+	quote_in_json(emitter, value > JSON_EXACT_MAX);
+	text_add_u64(emitter->out, value);
+	quote_in_json(emitter, value > JSON_EXACT_MAX);
+}
+
+void emit_i64(struct emitter *emitter, const char *key, int64_t value)
+{
+	const bool would_round = value > JSON_EXACT_MAX || value < -JSON_EXACT_MAX;
+
+	add_key(emitter, key);
+	quote_in_json(emitter, would_round);
+	text_add_i64(emitter->out, value);
+	quote_in_json(emitter, would_round);
+}
+
+void emit_hex(struct emitter *emitter, const char *key, uint64_t value)
+{
+	add_key(emitter, key);
+	quote_in_json(emitter, true);
+	text_add_hex(emitter->out, value);
+	quote_in_json(emitter, true);
+}
+
+void emit_fixed(struct emitter *emitter, const char *key, double value, int places)
+{
+	add_key(emitter, key);
+	quote_in_json(emitter, !isfinite(value));
+	text_printf(emitter->out, "%.*f", places, value);
+	quote_in_json(emitter, !isfinite(value));
+}
+
+void emit_real(struct emitter *emitter, const char *key, double value)
+{
+	char digits[32];
+
+	for (int precision = 15; precision <= 17; precision++) {
+		snprintf(digits, sizeof(digits), "%.*g", precision, value);
+		if (strtod(digits, NULL) == value)
+			break;
+	}
+	add_key(emitter, key);
+	quote_in_json(emitter, !isfinite(value));
+	text_add(emitter->out, digits);
+	quote_in_json(emitter, !isfinite(value));
+}
+
+void emit_time(struct emitter *emitter, const char *key, uint64_t nanoseconds)
+{
+	struct text *out = emitter->out;
+
+	add_key(emitter, key);
+	text_add_u64(out, nanoseconds / SECOND);
+	/* The added second keeps the leading zeros, and its digit becomes the point. */
+	text_add_u64(out, SECOND + nanoseconds % SECOND);
+	if (!out->failed)
+		out->data[out->length - 10] = '.';
+}
+
+/* JSON cannot hold a byte that is not UTF-8, so such a byte is the text \xNN there too. */
+static void add_json_string(struct text *out, const char *value, size_t size)
+{
+	text_add_char(out, '"');
+	for (size_t at = 0; at < size;) {
+		const size_t length = printable_length(value + at, size - at);
+		const unsigned char byte = (unsigned char)value[at];
+
+		if (byte == '"' || byte == '\\')
+			text_add_char(out, '\\');
+		if (length)
+			text_add_bytes(out, value + at, length);
+		else if (byte < 0x80)
+			text_printf(out, "\\u%04x", byte);
+		else
+			text_printf(out, "\\\\x%02x", byte);
+		at += length ? length : 1;
+	}
+	text_add_char(out, '"');
+}
+
+void emit_bytes(struct emitter *emitter, const char *key, const char *value, size_t size)
+{
+	add_key(emitter, key);
+	if (emitter->style == EMIT_JSON)
+		add_json_string(emitter->out, value, size);
+	else
+		text_add_escaped(emitter->out, value, size,
+				 emitter->style == EMIT_WORDS ? " \\" : "\\");
+}
+
+void emit_string(struct emitter *emitter, const char *key, const char *value)
+{
+	emit_bytes(emitter, key, value, strlen(value));
+}

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "base/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* A tracepoint's or probe's fields, compiled once. It never changes. */
+struct trace_format {
+	uint64_t id;
+	char *system, *name;
+	char *source;		    /* tracefs's `format` file, byte for byte, for perf.data */
+	struct trace_field *fields; /* its own, without the common_ ones */
+	size_t field_count;
+};
+
+struct trace_format *trace_format_load(const char *system, const char *name, struct error *error);
+void trace_format_destroy(struct trace_format *format);
+
+/* The kernel refuses a filter with a bare EINVAL: this works out why, and always sets `error`. */
+void trace_filter_explain(const struct trace_format *format, const char *filter,
+			  struct error *error);
+/* Refuses a filter that the kernel would accept and then apply wrongly. */
+bool trace_filter_check(const struct trace_format *format, const char *filter, struct error *error);

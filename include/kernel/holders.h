@@ -1,0 +1,31 @@
+#pragma once
+
+#include "base/error.h"
+#include "data/entry.h"
+#include "spec/attr.h"
+
+#include <stddef.h>
+#include <sys/types.h>
+
+/* One process's descriptors for one kind of event. */
+struct holder {
+	pid_t pid;
+	uid_t uid;
+	char comm[COMM_SIZE];
+	size_t descriptors;
+	bool is_known; /* false where the kernel will not say what the events are */
+	uint32_t type; /* as the holder asked for it, where the kernel remembers that */
+	uint64_t config[ATTR_CONFIG_WORDS];
+};
+
+struct holders {
+	struct holder *items; /* by pid */
+	size_t count;
+};
+
+/*
+ * Finds the perf events of every process but this one. A `viewer` other than root gets only the
+ * processes whose descriptors /proc would show to that user. It blocks.
+ */
+bool holders_scan(struct holders *holders, uid_t viewer, struct error *error);
+void holders_deinit(struct holders *holders);

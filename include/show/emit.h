@@ -1,0 +1,41 @@
+#pragma once
+
+#include "base/text.h"
+
+enum emit_style {
+	EMIT_WORDS, /* a record is a line of key=value words */
+	EMIT_KEYS,  /* a record is a file of key:<TAB>value lines */
+	EMIT_JSON,  /* a record is an object on one line */
+};
+
+/*
+ * Writes records in any style, so that text and JSON cannot disagree. Start from
+ * { .out = …, .style = … }. Keys are pmufs's or the kernel's, and are not escaped.
+ */
+struct emitter {
+	struct text *out;
+	enum emit_style style;
+	bool separate;
+	const char *group;
+};
+
+void emit_begin(struct emitter *emitter);
+/* Begins a record that is about the stream, not part of it: a # line in text. */
+void emit_begin_note(struct emitter *emitter);
+void emit_end(struct emitter *emitter);
+
+/* Keys in between are GROUP.KEY in text, and an object in JSON. Groups do not nest. */
+void emit_group_begin(struct emitter *emitter, const char *group);
+void emit_group_end(struct emitter *emitter);
+
+/* In JSON, an integer that a double cannot hold is a string, and so is all hex. */
+void emit_u64(struct emitter *emitter, const char *key, uint64_t value);
+void emit_i64(struct emitter *emitter, const char *key, int64_t value);
+void emit_hex(struct emitter *emitter, const char *key, uint64_t value);
+void emit_fixed(struct emitter *emitter, const char *key, double value, int places);
+/* With all the digits that reading it back needs. */
+void emit_real(struct emitter *emitter, const char *key, double value);
+/* As seconds, with nine places. */
+void emit_time(struct emitter *emitter, const char *key, uint64_t nanoseconds);
+void emit_string(struct emitter *emitter, const char *key, const char *value);
+void emit_bytes(struct emitter *emitter, const char *key, const char *value, size_t size);

@@ -1,0 +1,100 @@
+#pragma once
+
+#include "spec/attr.h"
+#include "spec/catalog.h"
+
+enum event_kind {
+	EVENT_SOFTWARE,
+	EVENT_TRACEPOINT,
+	EVENT_UPROBE,
+	EVENT_KPROBE,
+	EVENT_BREAKPOINT,
+	EVENT_HARDWARE, /* any PMU that sysfs describes */
+	EVENT_DURATION, /* duration_time; encoded as the dummy event */
+	EVENT_OFF_CPU,	/* off-cpu; encoded as context-switches */
+};
+
+enum call_graph {
+	CALL_GRAPH_UNSET,
+	CALL_GRAPH_NO,
+	CALL_GRAPH_FP,
+	CALL_GRAPH_DWARF,
+};
+
+/*
+ * The event on one PMU. `attr` holds what the text alone decides: type, config words, bp_*,
+ * sample_period or sample_freq and freq, and what the modifiers set. A probe's type is the
+ * tracepoint type, with config 0 until it is defined.
+ */
+struct encoding {
+	const struct pmu *pmu;
+	union attr attr;
+};
+
+/* Where a probe goes, or the variable that a breakpoint names. */
+struct code_place {
+	char *path;   /* absolute, or a library's short name such as libc; NULL for the kernel */
+	char *symbol; /* NULL if `offset` stands alone */
+	uint64_t offset;
+	bool is_return;
+	char *arguments; /* in tracefs's syntax, separated by single spaces; or NULL */
+};
+
+struct string_list {
+	char **items;
+	size_t count;
+};
+
+/* One event, parsed. It points into the catalog, which must outlive it. */
+struct event_spec {
+	char *text; /* parses to the same event from any working directory */
+	char *name; /* name=, or else the event as written with / as _; a valid file name */
+	const struct pmu_directory *directory;
+	enum event_kind kind;
+	struct encoding *encodings; /* one for each PMU whose counts are added up */
+	size_t encoding_count;
+	char *trace_system, *trace_name; /* of EVENT_TRACEPOINT */
+	struct code_place place;
+	bool names_privilege;	 /* a modifier chose among user, kernel and hypervisor */
+	bool wants_most_precise; /* the P modifier: precise_ip is a ceiling */
+	bool length_is_default;	 /* a breakpoint without /LEN */
+	enum call_graph call_graph;
+	uint32_t stack_copy_size;   /* for CALL_GRAPH_DWARF */
+	uint32_t ring_pages;	    /* mmap-pages=, a power of two; 0 if unset */
+	uint64_t aux_size;	    /* aux-size=, a power of two of pages, in bytes; 0 if unset */
+	bool aux_overwrites;	    /* the snapshot term */
+	char *sink, *configuration; /* what a CoreSight event chose, or NULL */
+	double scale;		    /* 0 if sysfs gives none */
+	char *unit;
+	struct string_list trigger_on, trigger_off; /* as for toggle_on, or members' names */
+	struct string_list starts, stops; /* on= and off=: the members that this one toggles */
+	unsigned int group; /* in a list, the number of its braces from 1; 0 outside braces */
+};
+
+/* What text is read against. */
+struct spec_context {
+	const struct catalog *catalog;
+	const struct pmu_directory *directory; /* NULL where any PMU may be named */
+	const char *working_directory;	       /* the writer's; NULL refuses relative paths */
+};
+
+/* All text given to the spec/ parsers has been through clean_lines(). Failure leaks nothing. */
+bool event_spec_parse(struct event_spec *spec, const char *text, const struct spec_context *context,
+		      struct error *error);
+void event_spec_deinit(struct event_spec *spec);
+
+/* Applies a drv_config on top of the event's own terms; `text` stays as it was. */
+bool event_spec_configure_driver(struct event_spec *spec, const char *settings,
+				 struct error *error);
+
+/* A set's config: wildcards expanded, names unique, members of a group adjacent. */
+struct event_list {
+	char *text; /* parses to the same list from any working directory */
+	struct event_spec *members;
+	size_t member_count;
+	struct string_list left_out; /* of `default`, what this machine lacks */
+};
+
+bool event_list_parse(struct event_list *list, const char *text, size_t member_limit,
+		      const struct spec_context *context, struct error *error);
+void event_list_deinit(struct event_list *list);
