@@ -44,5 +44,5 @@ $(BUILD)/%.o: %.c
 clean:
 	$(RM) -r $(BUILD)
 
-include tests/tests.mk
+include $(wildcard tests/*.mk)
 -include $(CORE_OBJECTS:.o=.d) $(FS_OBJECTS:.o=.d)
