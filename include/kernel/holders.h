@@ -23,9 +23,18 @@ struct holders {
 	size_t count;
 };
 
+/* The ways to learn what another process's events are. */
+enum holder_method {
+	HOLDERS_BY_FDINFO = 1,
+	HOLDERS_BY_BPF = 2,
+};
+
 /*
  * Finds the perf events of every process but this one. A `viewer` other than root gets only the
  * processes whose descriptors /proc would show to that user. It blocks.
  */
 bool holders_scan(struct holders *holders, uid_t viewer, struct error *error);
+/* The same with only some of the methods, or none. The first that works is used. */
+bool holders_scan_by(struct holders *holders, unsigned int methods, uid_t viewer,
+		     struct error *error);
 void holders_deinit(struct holders *holders);
