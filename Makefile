@@ -9,6 +9,13 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-pr
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer)
 
+# STATIC=1 makes one binary that needs nothing else, without the optional libraries.
+ifdef STATIC
+override WITHOUT := libtraceevent libelf libdw libbpf zlib libpfm libiberty
+override LDFLAGS += -static
+override PKG_CONFIG += --static
+endif
+
 # Each optional library is used if it is installed and not named in WITHOUT.
 has_package = $(shell $(PKG_CONFIG) --exists $(1) && echo y)
 has_header = $(shell $(CC) $(CPPFLAGS) -include $(1) -E -x c /dev/null >/dev/null 2>&1 && echo y)
@@ -16,6 +23,7 @@ PACKAGES := fuse3 $(foreach p,$(filter-out $(WITHOUT),libtraceevent libelf libdw
 	$(if $(call has_package,$(p)),$(p)))
 ARCHIVES := $(if $(filter libpfm,$(WITHOUT)),,$(if $(call has_header,perfmon/pfmlib.h),libpfm)) \
 	$(if $(filter libiberty,$(WITHOUT)),,$(if $(call has_header,libiberty/demangle.h),libiberty))
+MISSING := $(strip $(if $(call has_package,fuse3),,libfuse3) $(if $(call has_header,uthash.h),,uthash))
 FEATURES := $(shell echo $(addprefix -DHAVE_,$(PACKAGES) $(ARCHIVES)) | tr a-z A-Z)
 
 ALL_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DPMUFS_VERSION='"$(VERSION)"' $(FEATURES) \
@@ -38,11 +46,12 @@ $(BUILD)/libcore.a: $(CORE_OBJECTS)
 	$(AR) rcs $@ $^
 
 $(BUILD)/%.o: %.c
+	$(if $(MISSING),$(error Cannot find $(MISSING); run "sudo tools/dependencies build"))
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
 clean:
 	$(RM) -r $(BUILD)
 
-include $(wildcard tests/*.mk)
+include tools/install.mk $(wildcard tests/*.mk)
 -include $(CORE_OBJECTS:.o=.d) $(FS_OBJECTS:.o=.d)
