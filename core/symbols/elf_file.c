@@ -1,0 +1,287 @@
+#include "symbols/elf_file.h"
+
+#ifdef HAVE_LIBELF
+
+#include "base/memory.h"
+
+#include <gelf.h>
+#include <pthread.h>
+#include <string.h>
+
+enum {
+	NOTES_SIZE_MAX = 4096,
+	NAME_LENGTH_MAX = 8192,
+	VERSION_IS_HIDDEN = 0x8000,
+};
+
+static void start_libelf(void)
+{
+	elf_version(EV_CURRENT);
+}
+
+/* libelf allocates for each section at once, and an extended count can claim billions. */
+static bool has_plain_header(int fd)
+{
+	union {
+		Elf32_Ehdr narrow;
+		Elf64_Ehdr wide;
+	} header;
+
+	if (pread(fd, &header, sizeof(header), 0) != sizeof(header) ||
+	    memcmp(header.wide.e_ident, ELFMAG, SELFMAG) != 0)
+		return false;
+	if (header.wide.e_ident[EI_CLASS] == ELFCLASS32)
+		return header.narrow.e_shnum || !header.narrow.e_shoff;
+	return header.wide.e_shnum || !header.wide.e_shoff;
+}
+
+static bool read_segments(struct elf_file *file, int fd, int count)
+{
+	for (int i = 0; i < count; i++) {
+		char notes[NOTES_SIZE_MAX];
+		GElf_Phdr header;
+
+		if (!gelf_getphdr(file->elf, i, &header))
+			return false;
+		if (header.p_type == PT_LOAD && file->segments.count < SEGMENTS_MAX)
+			file->segments.items[file->segments.count++] =
+				(struct segment){ header.p_vaddr, header.p_offset, header.p_filesz,
+						  header.p_memsz, header.p_flags & PF_X };
+		if (header.p_type == PT_NOTE && header.p_filesz <= sizeof(notes) &&
+		    pread(fd, notes, header.p_filesz, (off_t)header.p_offset) ==
+			    (ssize_t)header.p_filesz)
+			build_id_from_notes(&file->build_id, notes, header.p_filesz);
+	}
+	return true;
+}
+
+bool elf_file_init(struct elf_file *file, int fd, struct error *error)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	GElf_Ehdr header;
+
+	*file = (struct elf_file){ 0 };
+	if (!has_plain_header(fd))
+		return fail(error, ENOEXEC, "it is not an ELF program or library");
+	pthread_once(&once, start_libelf);
+	errno = 0;
+	file->elf = elf_begin(fd, ELF_C_READ, NULL);
+	if (!file->elf || !gelf_getehdr(file->elf, &header) || header.e_phnum == PN_XNUM ||
+	    !header.e_phnum || !read_segments(file, fd, header.e_phnum)) {
+		const bool lacked_memory = errno == ENOMEM;
+
+		elf_file_deinit(file);
+		if (lacked_memory)
+			return fail_memory(error);
+		return fail(error, ENOEXEC, "it is not a whole, linked ELF program or library");
+	}
+	file->machine = header.e_machine;
+	file->is_fixed = header.e_type == ET_EXEC;
+	return true;
+}
+
+void elf_file_deinit(struct elf_file *file)
+{
+	elf_end(file->elf);
+	file->elf = NULL;
+}
+
+static Elf_Data *contents_of(struct elf_file *file, Elf_Scn *section)
+{
+	Elf_Data *data = NULL;
+	GElf_Shdr header;
+
+	if (gelf_getshdr(section, &header)) {
+		if (header.sh_type == SHT_NOBITS || !header.sh_size)
+			return NULL;
+		if (header.sh_size <= SECTION_SIZE_MAX && !(header.sh_flags & SHF_COMPRESSED))
+			data = elf_getdata(section, NULL);
+	}
+	if (data && data->d_buf)
+		return data;
+	file->failed = true;
+	return NULL;
+}
+
+static const char *string_at(const Elf_Data *strings, size_t offset)
+{
+	if (!strings || offset >= strings->d_size)
+		return "";
+	const char *string = (const char *)strings->d_buf + offset;
+	const size_t left = strings->d_size - offset;
+
+	return memchr(string, '\0', left < NAME_LENGTH_MAX ? left : NAME_LENGTH_MAX) ? string : "";
+}
+
+static Elf_Scn *next_section(struct elf_file *file, Elf_Scn *previous, GElf_Shdr *header)
+{
+	Elf_Scn *section = elf_nextscn(file->elf, previous);
+
+	if (!section || gelf_getshdr(section, header))
+		return section;
+	file->failed = true;
+	return NULL;
+}
+
+static Elf_Scn *section_named(struct elf_file *file, const char *name, GElf_Shdr *header)
+{
+	Elf_Scn *section = NULL;
+	size_t index;
+
+	if (elf_getshdrstrndx(file->elf, &index) < 0 || !index)
+		return NULL;
+	const Elf_Data *names = contents_of(file, elf_getscn(file->elf, index));
+
+	while ((section = next_section(file, section, header)))
+		if (!strcmp(string_at(names, header->sh_name), name))
+			break;
+	return section;
+}
+
+bool elf_file_has_section(struct elf_file *file, const char *name)
+{
+	GElf_Shdr header;
+
+	return section_named(file, name, &header);
+}
+
+bool elf_file_section(struct elf_file *file, const char *name, struct elf_section *section)
+{
+	GElf_Shdr header;
+	Elf_Scn *found = section_named(file, name, &header);
+	const Elf_Data *data = found ? contents_of(file, found) : NULL;
+
+	if (data)
+		*section = (struct elf_section){ header.sh_addr, header.sh_entsize, data->d_buf,
+						 data->d_size };
+	return data;
+}
+
+struct symbols {
+	Elf_Data *table, *names, *versions;
+};
+
+/* The first section of a type. */
+static Elf_Data *table_of_type(struct elf_file *file, uint32_t type, GElf_Shdr *header)
+{
+	for (Elf_Scn *section = NULL; (section = next_section(file, section, header));)
+		if (header->sh_type == type)
+			return contents_of(file, section);
+	return NULL;
+}
+
+static struct symbols symbols_of(struct elf_file *file, uint32_t type)
+{
+	GElf_Shdr header;
+	struct symbols symbols = { .table = table_of_type(file, type, &header) };
+
+	if (symbols.table)
+		symbols.names = contents_of(file, elf_getscn(file->elf, header.sh_link));
+	if (symbols.table && type == SHT_DYNSYM)
+		symbols.versions = table_of_type(file, SHT_GNU_versym, &header);
+	return symbols;
+}
+
+static void visit_table(const struct symbols *symbols, elf_symbol_visitor *visit, void *context)
+{
+	char bare[NAME_LENGTH_MAX];
+	GElf_Sym raw;
+
+	for (int i = 1; gelf_getsym(symbols->table, i, &raw); i++) {
+		GElf_Versym version = 0;
+
+		gelf_getversym(symbols->versions, i, &version);
+		struct elf_symbol symbol = {
+			.name = string_at(symbols->names, raw.st_name),
+			.address = raw.st_value,
+			.size = raw.st_size,
+			.type = GELF_ST_TYPE(raw.st_info),
+			.other = raw.st_other,
+			.is_local = GELF_ST_BIND(raw.st_info) == STB_LOCAL,
+			.is_old_version = version & VERSION_IS_HIDDEN,
+		};
+		/* .symtab spells the default version NAME@@VERSION, and others with one @. */
+		const char *at = strchr(symbol.name, '@');
+
+		if (at) {
+			*(char *)mempcpy(bare, symbol.name, (size_t)(at - symbol.name)) = '\0';
+			symbol.name = bare;
+			symbol.is_old_version = at[1] != '@';
+		}
+		if (*symbol.name && raw.st_shndx != SHN_UNDEF && raw.st_shndx != SHN_ABS)
+			visit(context, &symbol);
+	}
+}
+
+void elf_file_each_symbol(struct elf_file *file, elf_symbol_visitor *visit, void *context)
+{
+	static const uint32_t types[] = { SHT_SYMTAB, SHT_DYNSYM };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(types); i++) {
+		const struct symbols symbols = symbols_of(file, types[i]);
+
+		visit_table(&symbols, visit, context);
+	}
+}
+
+void elf_file_each_import(struct elf_file *file, elf_symbol_visitor *visit, void *context)
+{
+	static const char *const names[] = { ".rela.plt", ".rela.dyn" };
+	const struct symbols symbols = symbols_of(file, SHT_DYNSYM);
+
+	for (size_t i = 0; i < ARRAY_LENGTH(names); i++) {
+		GElf_Shdr header;
+		Elf_Scn *section = section_named(file, names[i], &header);
+		Elf_Data *relocations = section ? contents_of(file, section) : NULL;
+		GElf_Rela relocation;
+		GElf_Sym raw;
+
+		for (int j = 0; gelf_getrela(relocations, j, &relocation); j++) {
+			const int index = (int)GELF_R_SYM(relocation.r_info);
+
+			if (index > 0 && gelf_getsym(symbols.table, index, &raw))
+				visit(context,
+				      &(struct elf_symbol){
+					      .name = string_at(symbols.names, raw.st_name),
+					      .address = relocation.r_offset });
+		}
+	}
+}
+
+#else
+
+bool elf_file_init(struct elf_file *file, int fd, struct error *error)
+{
+	(void)fd;
+	*file = (struct elf_file){ 0 };
+	return fail(error, EOPNOTSUPP, "this pmufs was built without libelf, which reads programs");
+}
+
+void elf_file_deinit(struct elf_file *file)
+{
+	(void)file;
+}
+
+bool elf_file_has_section(struct elf_file *file, const char *name)
+{
+	(void)file, (void)name;
+	return false;
+}
+
+bool elf_file_section(struct elf_file *file, const char *name, struct elf_section *section)
+{
+	(void)section;
+	return elf_file_has_section(file, name);
+}
+
+void elf_file_each_symbol(struct elf_file *file, elf_symbol_visitor *visit, void *context)
+{
+	(void)file, (void)visit, (void)context;
+}
+
+void elf_file_each_import(struct elf_file *file, elf_symbol_visitor *visit, void *context)
+{
+	(void)file, (void)visit, (void)context;
+}
+
+#endif

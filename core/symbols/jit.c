@@ -1,0 +1,150 @@
+#include "symbols/jit.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "symbols/debug_file.h"
+#include "symbols/lines.h"
+#include "symbols/proc.h"
+#include "symbols/stamp.h"
+
+#include <search.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+enum {
+	NODE_OVERHEAD = 48, /* tsearch's node and malloc's headers */
+};
+
+/* A launcher may write the map just before the exec at which its process is first seen. */
+static const int64_t birth_slack = (int64_t)SECOND;
+
+struct jit_symbol {
+	uint64_t start, end;
+	struct jit_symbol *next;
+	char name[];
+};
+
+struct reading {
+	struct jit_map *map;
+	size_t memory_limit;
+};
+
+static void keep_symbol(void *symbol)
+{
+	(void)symbol;
+}
+
+void jit_map_restart(struct jit_map *map, uint64_t born)
+{
+	tdestroy(map->tree, keep_symbol);
+	*map = (struct jit_map){ .all = map->all, .memory = map->memory, .born = born };
+}
+
+void jit_map_deinit(struct jit_map *map)
+{
+	jit_map_restart(map, 0);
+	while (map->all) {
+		struct jit_symbol *symbol = map->all;
+
+		map->all = symbol->next;
+		free(symbol);
+	}
+}
+
+/* Anyone can write to /tmp, and an earlier process may have had this pid. */
+static bool belongs_to_process(const struct file_access *access, uint32_t pid, const char *status,
+			       int fd)
+{
+	struct stat file;
+	struct stamp stamp;
+	int64_t started;
+
+	return fstat(fd, &file) == 0 && stamp_take(&stamp, fd) &&
+	       (!file.st_uid || file.st_uid == proc_status_number(status, "\nUid:", file.st_uid)) &&
+	       (!proc_start_time(access, pid, &started) ||
+		stamp_written_at(&stamp) >= started - birth_slack);
+}
+
+int jit_map_open(const struct file_access *access, uint32_t pid)
+{
+	AUTO_TEXT struct text contents = { 0 };
+	const char *status = proc_read(access, pid, "status", &contents);
+	const uint32_t own_pid = proc_status_number(status, "\nNSpid:", pid);
+	char path[32];
+
+	snprintf(path, sizeof(path), "/tmp/perf-%u.map", own_pid);
+	int fd = open_in_root(access, pid, path);
+
+	if (fd < 0 && own_pid == pid)
+		fd = open_in_root(access, 0, path);
+	if (fd >= 0 && !belongs_to_process(access, pid, status, fd))
+		close_at(&fd);
+	return fd;
+}
+
+/* Ranges that overlap are equal. */
+static int compare_ranges(const void *first, const void *second)
+{
+	const struct jit_symbol *one = first, *other = second;
+
+	return (one->start >= other->end) - (one->end <= other->start);
+}
+
+/* Code is moved and its memory reused, so a later line replaces those that it overlaps. */
+static bool add_symbol(struct jit_map *map, uint64_t start, uint64_t end, const char *name)
+{
+	const size_t size = sizeof(struct jit_symbol) + strlen(name) + 1;
+	struct jit_symbol *symbol = malloc(size);
+
+	if (!symbol)
+		return false;
+	*symbol = (struct jit_symbol){ start, end, map->all };
+	memcpy(symbol->name, name, size - sizeof(*symbol));
+	map->all = symbol;
+	map->memory += size + NODE_OVERHEAD;
+	while (tfind(symbol, &map->tree, compare_ranges))
+		tdelete(symbol, &map->tree, compare_ranges);
+	return tsearch(symbol, &map->tree, compare_ranges);
+}
+
+/* START SIZE NAME, the numbers in hex */
+static bool read_line(void *context, char *line)
+{
+	const struct reading *reading = context;
+	char *rest;
+	const uint64_t start = strtoull(line, &rest, 16);
+	const uint64_t end = start + strtoull(rest, &rest, 16);
+
+	if (end <= start || rest[0] != ' ' || !rest[1])
+		return true;
+	if (reading->map->memory < reading->memory_limit &&
+	    add_symbol(reading->map, start, end, rest + 1))
+		return true;
+	/* The lines left unread may replace any of those before. */
+	tdestroy(reading->map->tree, keep_symbol);
+	reading->map->tree = NULL;
+	return false;
+}
+
+void jit_map_read(struct jit_map *map, int fd, size_t room)
+{
+	struct stamp stamp;
+
+	if (!stamp_take(&stamp, fd) ||
+	    (map->born && stamp_written_at(&stamp) < (int64_t)map->born - birth_slack))
+		return;
+	if (stamp.size < map->offset)
+		jit_map_restart(map, map->born);
+	lines_each(fd, &map->offset, read_line, &(struct reading){ map, map->memory + room });
+}
+
+const char *jit_map_name(const struct jit_map *map, uint64_t address, uint64_t *start)
+{
+	const struct jit_symbol wanted = { .start = address, .end = address + 1 };
+	struct jit_symbol *const *found = tfind(&wanted, &map->tree, compare_ranges);
+
+	if (!found)
+		return NULL;
+	*start = (*found)->start;
+	return (*found)->name;
+}

@@ -1,0 +1,137 @@
+#include "symbols/unwind.h"
+
+#include "base/memory.h"
+#include "symbols/module.h"
+
+enum {
+	RULE_BITS = 12,
+	NO_BIT = 64,
+};
+
+struct remembered_rule {
+	uint64_t space, address;
+	struct cfi_rule *rule; /* NULL if the address is not described */
+};
+
+/* An architecture's registers: perf's bits, and slots in a frame. */
+struct convention {
+	uint8_t pc_bit, link_bit;
+	uint8_t stack_slot, frame_slot;
+	uint8_t return_offset; /* of the return address, from the saved frame pointer */
+	uint64_t address_mask; /* takes off a pointer's authentication code */
+	const uint8_t *bits;   /* by slot; NULL where the two numberings agree */
+	uint8_t slot_count;
+};
+
+static const uint8_t x86_64_bits[] = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8 };
+
+static const struct convention conventions[] = {
+	[ARCH_X86_64] = { 8, NO_BIT, 7, 6, 8, UINT64_MAX, x86_64_bits, ARRAY_LENGTH(x86_64_bits) },
+	[ARCH_ARM64] = { 32, NO_BIT, 31, 29, 8, UINT64_MAX >> 16, NULL, 32 },
+	[ARCH_POWERPC] = { 32, 36, 1, 1, 16, UINT64_MAX, NULL, 32 },
+};
+
+void unwinder_deinit(struct unwinder *unwinder)
+{
+	for (size_t i = 0; unwinder->rules && i < 1 << RULE_BITS; i++)
+		free(unwinder->rules[i].rule);
+	free(unwinder->rules);
+}
+
+bool unwind_begin(const struct unwinder *unwinder, const struct sample *sample, struct frame *frame)
+{
+	const struct convention *convention = &conventions[unwinder->architecture];
+	uint64_t value;
+
+	if (!convention->slot_count || !sample->stack)
+		return false;
+	*frame = (struct frame){
+		.stack_register = convention->stack_slot,
+		.was_interrupted = true,
+		.stack = sample->stack,
+		/* A 32-bit program's stack has another layout, so it gets its first frame only. */
+		.stack_size = sample->user.abi == PERF_SAMPLE_REGS_ABI_64 ? sample->stack_size : 0,
+	};
+	for (unsigned int slot = 0; slot < convention->slot_count; slot++)
+		if (sampled_register(&sample->user,
+				     convention->bits ? convention->bits[slot] : slot, &value))
+			frame_set(frame, slot, value);
+	if (sampled_register(&sample->user, convention->link_bit, &value))
+		frame_set(frame, FRAME_POWER_LINK, value);
+	return sampled_register(&sample->user, convention->pc_bit, &frame->pc) &&
+	       frame_get(frame, frame->stack_register, &frame->stack_start);
+}
+
+/* False if it is not known whether there is a rule. */
+static bool load_rule(const struct space *space, uint64_t address, struct cfi_rule **rule)
+{
+	const struct mapping *mapping = space_find(space, address);
+	uint64_t linked;
+
+	*rule = NULL;
+	if (!mapping || !mapping->module)
+		return false;
+	const struct image *image = module_image(mapping->module, mapping->time);
+	struct cfi *cfi = module_cfi(mapping->module, mapping->time);
+
+	if (!image || !cfi ||
+	    !image_linked_address(image, address - mapping->start + mapping->file_offset, &linked))
+		return true;
+	*rule = cfi_rule_at(cfi, linked);
+	return *rule || errno == ENOENT;
+}
+
+static const struct remembered_rule *find_rule(struct unwinder *unwinder, const struct space *space,
+					       uint64_t address)
+{
+	if (!unwinder->rules)
+		unwinder->rules = calloc(1 << RULE_BITS, sizeof(*unwinder->rules));
+	if (!unwinder->rules)
+		return NULL;
+	struct remembered_rule *slot = &unwinder->rules[space_hash(space->id, address, RULE_BITS)];
+	struct cfi_rule *rule;
+
+	if (slot->space == space->id && slot->address == address)
+		return slot;
+	if (!load_rule(space, address, &rule))
+		return NULL;
+	free(slot->rule);
+	*slot = (struct remembered_rule){ space->id, address, rule };
+	return slot;
+}
+
+/* For code that nothing describes, such as a JIT's or Go's. */
+static bool follow_frame_pointer(const struct convention *convention, struct frame *frame)
+{
+	/* POWER chains the stack pointer itself, and saves the link in the caller's frame. */
+	const bool is_back_chain = convention->frame_slot == convention->stack_slot;
+	uint64_t record, next;
+
+	if (!frame_get(frame, convention->frame_slot, &record) ||
+	    record < frame->registers[convention->stack_slot] || !frame_read(frame, record, &next))
+		return false;
+	frame->known = 0;
+	frame->was_interrupted = false;
+	frame_set(frame, convention->stack_slot, record + 16);
+	frame_set(frame, convention->frame_slot, next);
+	return frame_read(frame, (is_back_chain ? next : record) + convention->return_offset,
+			  &frame->pc);
+}
+
+bool unwind_step(struct unwinder *unwinder, const struct space *space, struct frame *frame)
+{
+	const struct convention *convention = &conventions[unwinder->architecture];
+	const uint64_t stack_before = frame->registers[frame->stack_register];
+	const bool may_be_leaf = frame->was_interrupted;
+	const struct remembered_rule *found =
+		space ? find_rule(unwinder, space, frame->pc - !frame->was_interrupted) : NULL;
+
+	if (!found || !(found->rule ? cfi_rule_apply(found->rule, frame)
+				    : follow_frame_pointer(convention, frame)))
+		return false;
+	const uint64_t stack_after = frame->registers[frame->stack_register];
+
+	frame->pc &= convention->address_mask;
+	return (stack_after > stack_before || may_be_leaf || frame->was_interrupted) &&
+	       space_find(space, frame->pc);
+}

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+	FRAME_REGISTERS = 33, /* DWARF's 0 to 31, and POWER's link register */
+	FRAME_POWER_LINK = 32,
+};
+
+/* A thread's state in one function, with the copy of its stack. */
+struct frame {
+	uint64_t pc;
+	uint64_t registers[FRAME_REGISTERS];
+	uint64_t known; /* a bit for each register */
+	unsigned int stack_register;
+	bool was_interrupted; /* `pc` is the next instruction to run, not a return address */
+	uint64_t stack_start;
+	const unsigned char *stack;
+	size_t stack_size;
+};
+
+static inline void frame_set(struct frame *frame, unsigned int slot, uint64_t value)
+{
+	frame->registers[slot] = value;
+	frame->known |= UINT64_C(1) << slot;
+}
+
+static inline bool frame_get(const struct frame *frame, uint64_t slot, uint64_t *value)
+{
+	if (slot >= FRAME_REGISTERS || !(frame->known >> slot & 1))
+		return false;
+	*value = frame->registers[slot];
+	return true;
+}
+
+static inline bool frame_read(const struct frame *frame, uint64_t address, uint64_t *value)
+{
+	const uint64_t offset = address - frame->stack_start;
+
+	if (offset >= frame->stack_size || frame->stack_size - offset < sizeof(*value))
+		return false;
+	__builtin_memcpy(value, frame->stack + offset, sizeof(*value));
+	return true;
+}
+
+/* A program's call frame information (.eh_frame). Thread-safe. */
+struct cfi;
+/* How to get from one instruction's frame to its caller's. */
+struct cfi_rule;
+
+/* NULL if the file has none. `fd` is not used afterwards. */
+struct cfi *cfi_create(int fd);
+void cfi_destroy(struct cfi *cfi);
+size_t cfi_memory(const struct cfi *cfi);
+
+/* To free; NULL with errno ENOENT if the address is not described. */
+struct cfi_rule *cfi_rule_at(struct cfi *cfi, uint64_t linked_address);
+/* False at the outermost frame, and where the copy of the stack ends. */
+bool cfi_rule_apply(const struct cfi_rule *rule, struct frame *frame);

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "base/text.h"
+
+/* Replaces `out` with the source's spelling of a C++ or Rust name. False if it is neither. */
+bool demangle(const char *name, bool with_parameters, struct text *out);

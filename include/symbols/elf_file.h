@@ -1,0 +1,72 @@
+#pragma once
+
+#include "base/error.h"
+
+#include <elf.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+	BUILD_ID_MAX = 20,
+	SEGMENTS_MAX = 16,
+	SECTION_SIZE_MAX = 256 << 20,
+};
+
+struct build_id {
+	uint8_t size; /* 0 if there is none */
+	uint8_t bytes[BUILD_ID_MAX];
+};
+
+struct segment {
+	uint64_t address, offset, file_size, memory_size;
+	bool is_code;
+};
+
+struct segments {
+	struct segment items[SEGMENTS_MAX];
+	size_t count;
+};
+
+/* A program or library. It is read, never mapped: truncating a mapped file raises SIGBUS. */
+struct elf_file {
+	struct Elf *elf;
+	uint16_t machine;
+	bool is_fixed; /* not position-independent */
+	bool failed;   /* a table that the file has could not be read */
+	struct segments segments;
+	struct build_id build_id;
+};
+
+/* `fd` stays the caller's and must outlive the file. Failure leaves nothing to release. */
+bool elf_file_init(struct elf_file *file, int fd, struct error *error);
+void elf_file_deinit(struct elf_file *file);
+#define AUTO_ELF __attribute__((cleanup(elf_file_deinit)))
+
+struct elf_section {
+	uint64_t address, entry_size;
+	const unsigned char *bytes;
+	size_t size;
+};
+
+bool elf_file_has_section(struct elf_file *file, const char *name);
+bool elf_file_section(struct elf_file *file, const char *name, struct elf_section *section);
+
+/* Valid only during the visit. */
+struct elf_symbol {
+	const char *name; /* without its version */
+	uint64_t address, size;
+	uint8_t type, other; /* STT_*, st_other */
+	bool is_local, is_old_version;
+};
+
+typedef void elf_symbol_visitor(void *context, const struct elf_symbol *symbol);
+
+/* What .symtab and .dynsym define. */
+void elf_file_each_symbol(struct elf_file *file, elf_symbol_visitor *visit, void *context);
+/* What the loader binds; `address` is that of the slot that it fills. */
+void elf_file_each_import(struct elf_file *file, elf_symbol_visitor *visit, void *context);
+
+/* Reads the build id from a run of ELF notes in this machine's byte order. */
+void build_id_from_notes(struct build_id *id, const void *notes, size_t size);
+const struct segment *segment_of_code(const struct segments *segments, uint64_t file_offset);
+const struct segment *segment_of_address(const struct segments *segments, uint64_t address);

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "data/tasks.h"
+#include "symbols/task_table.h"
+
+/* Names addresses for one reader, remembering recent answers. */
+struct locator {
+	struct modules *modules;
+	struct remembered_place *places; /* allocated when first needed */
+};
+
+void locator_deinit(struct locator *locator);
+/* `process` may be NULL. */
+void locate_user(struct locator *locator, const struct task *process, uint64_t address,
+		 uint64_t time, struct place *place);
+void locate_kernel(struct locator *locator, uint64_t address, uint64_t time, struct place *place);
+void locate_nowhere(uint64_t address, struct place *place);

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "symbols/locator.h"
+#include "symbols/unwind.h"
+
+enum {
+	EXITS_KEPT = 1024,
+	RECENT_TASKS = 64,
+};
+
+struct tasks {
+	struct task_table table;
+	uint32_t exited[EXITS_KEPT]; /* tids, by exit number */
+	uint32_t exit_count, incarnation_count;
+	const struct task *recent[RECENT_TASKS]; /* by tid; emptied by each change */
+	struct locator locator;
+	struct unwinder unwinder;
+};
+
+static inline const struct task *tasks_find(struct tasks *tasks, uint32_t pid, uint32_t tid)
+{
+	const struct task **recent = &tasks->recent[tid % RECENT_TASKS];
+
+	if (!*recent || (*recent)->tid != tid)
+		*recent = task_table_find(&tasks->table, tid);
+	return *recent && (*recent)->pid == pid ? *recent : NULL;
+}
