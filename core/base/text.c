@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/clock.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -57,6 +59,20 @@ void text_add_i64(struct text *text, int64_t value)
 	text_add_u64(text, value < 0 ? 0 - (uint64_t)value : (uint64_t)value);
 }
 
+void text_add_i128(struct text *text, __int128 value)
+{
+	unsigned __int128 rest = value < 0 ? -(unsigned __int128)value : (unsigned __int128)value;
+	char low_digits[20];
+	size_t start = sizeof(low_digits);
+
+	for (; rest > UINT64_MAX; rest /= 10)
+		low_digits[--start] = (char)('0' + rest % 10);
+	if (value < 0)
+		text_add_char(text, '-');
+	text_add_u64(text, (uint64_t)rest);
+	text_add_bytes(text, low_digits + start, sizeof(low_digits) - start);
+}
+
 void text_add_hex(struct text *text, uint64_t value)
 {
 	const size_t length = 2 + (size_t)(67 - __builtin_clzll(value | 1)) / 4;
@@ -69,6 +85,15 @@ void text_add_hex(struct text *text, uint64_t value)
 	for (size_t at = length; at > 2; value >>= 4)
 		room[--at] = hex_digits[value & 15];
 	text->length += length;
+}
+
+void text_add_seconds(struct text *text, uint64_t nanoseconds)
+{
+	text_add_u64(text, nanoseconds / SECOND);
+	/* The added second keeps the leading zeros, and its digit becomes the point. */
+	text_add_u64(text, SECOND + nanoseconds % SECOND);
+	if (!text->failed)
+		text->data[text->length - 10] = '.';
 }
 
 void text_printf(struct text *text, const char *format, ...)

@@ -1,7 +1,5 @@
 #include "show/emit.h"
 
-#include "base/clock.h"
-
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -57,23 +55,55 @@ static void add_key(struct emitter *emitter, const char *key)
 		text_add(out, ":\t");
 }
 
+static void open_json(struct emitter *emitter, char bracket)
+{
+	text_add_char(emitter->out, bracket);
+	emitter->separate = false;
+}
+
+static void close_json(struct emitter *emitter, char bracket)
+{
+	text_add_char(emitter->out, bracket);
+	emitter->separate = true;
+}
+
 void emit_group_begin(struct emitter *emitter, const char *group)
 {
 	if (emitter->style == EMIT_JSON) {
 		add_key(emitter, group);
-		text_add_char(emitter->out, '{');
-		emitter->separate = false;
+		open_json(emitter, '{');
 	}
 	emitter->group = group;
 }
 
 void emit_group_end(struct emitter *emitter)
 {
-	if (emitter->style == EMIT_JSON) {
-		text_add_char(emitter->out, '}');
-		emitter->separate = true;
-	}
+	if (emitter->style == EMIT_JSON)
+		close_json(emitter, '}');
 	emitter->group = NULL;
+}
+
+void emit_list_begin(struct emitter *emitter, const char *key)
+{
+	add_key(emitter, key);
+	open_json(emitter, '[');
+}
+
+void emit_list_end(struct emitter *emitter)
+{
+	close_json(emitter, ']');
+}
+
+void emit_item_begin(struct emitter *emitter)
+{
+	if (emitter->separate)
+		text_add_char(emitter->out, ',');
+	open_json(emitter, '{');
+}
+
+void emit_item_end(struct emitter *emitter)
+{
+	close_json(emitter, '}');
 }
 
 static void quote_in_json(struct emitter *emitter, bool needed)
@@ -97,6 +127,16 @@ void emit_i64(struct emitter *emitter, const char *key, int64_t value)
 	add_key(emitter, key);
 	quote_in_json(emitter, would_round);
 	text_add_i64(emitter->out, value);
+	quote_in_json(emitter, would_round);
+}
+
+void emit_i128(struct emitter *emitter, const char *key, __int128 value)
+{
+	const bool would_round = value > JSON_EXACT_MAX || value < -JSON_EXACT_MAX;
+
+	add_key(emitter, key);
+	quote_in_json(emitter, would_round);
+	text_add_i128(emitter->out, value);
 	quote_in_json(emitter, would_round);
 }
 
@@ -133,45 +173,61 @@ void emit_real(struct emitter *emitter, const char *key, double value)
 
 void emit_time(struct emitter *emitter, const char *key, uint64_t nanoseconds)
 {
-	struct text *out = emitter->out;
-
 	add_key(emitter, key);
-	text_add_u64(out, nanoseconds / SECOND);
-	/* The added second keeps the leading zeros, and its digit becomes the point. */
-	text_add_u64(out, SECOND + nanoseconds % SECOND);
-	if (!out->failed)
-		out->data[out->length - 10] = '.';
+	text_add_seconds(emitter->out, nanoseconds);
 }
 
 /* JSON cannot hold a byte that is not UTF-8, so such a byte is the text \xNN there too. */
-static void add_json_string(struct text *out, const char *value, size_t size)
+static void add_json_characters(struct text *out, const char *value, size_t size, bool is_part)
 {
-	text_add_char(out, '"');
 	for (size_t at = 0; at < size;) {
 		const size_t length = printable_length(value + at, size - at);
 		const unsigned char byte = (unsigned char)value[at];
+		const bool would_split = is_part && byte == ';';
 
 		if (byte == '"' || byte == '\\')
 			text_add_char(out, '\\');
-		if (length)
+		if (length && !would_split)
 			text_add_bytes(out, value + at, length);
-		else if (byte < 0x80)
+		else if (byte < 0x80 && !would_split)
 			text_printf(out, "\\u%04x", byte);
 		else
 			text_printf(out, "\\\\x%02x", byte);
 		at += length ? length : 1;
 	}
-	text_add_char(out, '"');
+}
+
+static void add_characters(struct emitter *emitter, const char *value, size_t size, bool is_part)
+{
+	const char *special = emitter->style == EMIT_WORDS ? "; \\" : ";\\";
+
+	if (emitter->style == EMIT_JSON)
+		add_json_characters(emitter->out, value, size, is_part);
+	else
+		text_add_escaped(emitter->out, value, size, is_part ? special : special + 1);
 }
 
 void emit_bytes(struct emitter *emitter, const char *key, const char *value, size_t size)
 {
 	add_key(emitter, key);
-	if (emitter->style == EMIT_JSON)
-		add_json_string(emitter->out, value, size);
-	else
-		text_add_escaped(emitter->out, value, size,
-				 emitter->style == EMIT_WORDS ? " \\" : "\\");
+	quote_in_json(emitter, true);
+	add_characters(emitter, value, size, false);
+	quote_in_json(emitter, true);
+}
+
+void emit_joined(struct emitter *emitter, const char *key, const char *names, size_t size)
+{
+	add_key(emitter, key);
+	quote_in_json(emitter, true);
+	for (size_t at = 0; at < size; at++) {
+		const size_t length = strnlen(names + at, size - at);
+
+		add_characters(emitter, names + at, length, true);
+		at += length;
+		if (at < size)
+			text_add_char(emitter->out, ';');
+	}
+	quote_in_json(emitter, true);
 }
 
 void emit_string(struct emitter *emitter, const char *key, const char *value)

@@ -51,8 +51,11 @@ static inline void text_add(struct text *text, const char *string)
 
 void text_add_u64(struct text *text, uint64_t value);
 void text_add_i64(struct text *text, int64_t value);
+void text_add_i128(struct text *text, __int128 value);
 /* With the leading 0x. */
 void text_add_hex(struct text *text, uint64_t value);
+/* With nine places. */
+void text_add_seconds(struct text *text, uint64_t nanoseconds);
 void text_printf(struct text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Writes control characters, bytes that are not UTF-8 and the characters in `also` as \xNN. */

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "data/trace_field.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -16,9 +17,16 @@ struct trace_format {
 
 struct trace_format *trace_format_load(const char *system, const char *name, struct error *error);
 void trace_format_destroy(struct trace_format *format);
+/* The library without which this build's formats have no fields; NULL if it has them. */
+const char *trace_format_missing_library(void);
 
 /* The kernel refuses a filter with a bare EINVAL: this works out why, and always sets `error`. */
 void trace_filter_explain(const struct trace_format *format, const char *filter,
 			  struct error *error);
 /* Refuses a filter that the kernel would accept and then apply wrongly. */
 bool trace_filter_check(const struct trace_format *format, const char *filter, struct error *error);
+/*
+ * Appends `filter`, rewritten so that <, <=, > and >= respect the sign of a system call's
+ * arguments, which the kernel holds unsigned. Check the result, and give that to the kernel.
+ */
+void trace_filter_mend(const struct trace_format *format, const char *filter, struct text *out);

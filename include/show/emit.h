@@ -28,6 +28,12 @@ void emit_end(struct emitter *emitter);
 void emit_group_begin(struct emitter *emitter, const char *group);
 void emit_group_end(struct emitter *emitter);
 
+/* JSON only: an array of objects, each begun by emit_item_begin() and ended by emit_item_end(). */
+void emit_list_begin(struct emitter *emitter, const char *key);
+void emit_list_end(struct emitter *emitter);
+void emit_item_begin(struct emitter *emitter);
+void emit_item_end(struct emitter *emitter);
+
 /* In JSON, an integer that a double cannot hold is a string, and so is all hex. */
 void emit_u64(struct emitter *emitter, const char *key, uint64_t value);
 void emit_i64(struct emitter *emitter, const char *key, int64_t value);
@@ -39,3 +45,7 @@ void emit_real(struct emitter *emitter, const char *key, double value);
 void emit_time(struct emitter *emitter, const char *key, uint64_t nanoseconds);
 void emit_string(struct emitter *emitter, const char *key, const char *value);
 void emit_bytes(struct emitter *emitter, const char *key, const char *value, size_t size);
+/* Names with a NUL between them, as one value with `;` between them and \x3b inside them. */
+void emit_joined(struct emitter *emitter, const char *key, const char *names, size_t size);
+/* A sum that may need more than 64 bits. */
+void emit_i128(struct emitter *emitter, const char *key, __int128 value);

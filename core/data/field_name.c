@@ -1,0 +1,257 @@
+/* From a word of `fields`, `group_by` or `weight` to the columns that it means. */
+#include "base/memory.h"
+#include "base/parse.h"
+#include "data/view.h"
+#include "spec/registers.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <strings.h>
+
+enum {
+	FULL_NAME_MAX = 128,
+	LIST_ROOM = ERROR_TEXT_MAX - FULL_NAME_MAX,
+};
+
+static const enum column_kind argument_groups[] = { COLUMN_ARGS, COLUMN_ON, COLUMN_OFF };
+
+bool field_name_covers(struct field_name name, const struct column *column)
+{
+	if (column->kind != name.kind)
+		return false;
+	return name.name ? strcmp(name.name, column->name) == 0 : !column->is_hidden;
+}
+
+void field_name_show(struct field_name name, struct text *out)
+{
+	text_add(out, column_kind_name(name.kind));
+	if (name.name) {
+		text_add_char(out, '.');
+		text_add(out, name.name);
+	}
+}
+
+const struct column *field_name_find(struct field_name name, const struct scope *scope)
+{
+	const struct column *in_other_case = NULL;
+
+	for (size_t i = 0; i < scope->count; i++) {
+		const struct columns *offered = &scope->sources[i].offered;
+
+		for (size_t j = 0; j < offered->count; j++) {
+			const struct column *column = &offered->items[j];
+
+			if (field_name_covers(name, column))
+				return column;
+			if (name.name && column->kind == name.kind && !in_other_case &&
+			    strcasecmp(name.name, column->name) == 0)
+				in_other_case = column;
+		}
+	}
+	return in_other_case;
+}
+
+static void write_full_name(const struct column *column, char name[FULL_NAME_MAX])
+{
+	const bool is_grouped = column_kind_is_group(column->kind);
+
+	snprintf(name, FULL_NAME_MAX, "%s%s%s", is_grouped ? column_kind_name(column->kind) : "",
+		 is_grouped ? "." : "", column->name);
+}
+
+static bool has_word(const char *list, const char *word)
+{
+	for (const char *at = list; (at = strstr(at, word)); at++)
+		if (at > list && at[-1] == ' ' && (at[strlen(word)] == ' ' || !at[strlen(word)]))
+			return true;
+	return false;
+}
+
+void scope_tell(const struct scope *scope, bool only_integers, struct error *error)
+{
+	const char *list = strchr(error->text, '\0');
+	char name[FULL_NAME_MAX];
+
+	for (size_t i = 0; i < scope->count; i++) {
+		const struct columns *offered = &scope->sources[i].offered;
+
+		for (size_t j = 0; j < offered->count; j++) {
+			const struct column *column = &offered->items[j];
+
+			write_full_name(column, name);
+			if (column->is_hidden || (only_integers && !column->is_integer) ||
+			    has_word(list, name))
+				continue;
+			if (strlen(error->text) > LIST_ROOM) {
+				error_append(error, " and more");
+				return;
+			}
+			error_append(error, " %s", name);
+		}
+	}
+}
+
+static void suggest(const char *word, const struct scope *scope, struct error *error)
+{
+	struct suggestion suggestion = { .wanted = word };
+	char name[FULL_NAME_MAX];
+
+	for (size_t i = 0; i < scope->count; i++) {
+		const struct columns *offered = &scope->sources[i].offered;
+
+		for (size_t j = 0; j < offered->count; j++) {
+			write_full_name(&offered->items[j], name);
+			suggestion_offer(&suggestion,
+					 strchr(word, '.') ? name : offered->items[j].name);
+		}
+	}
+	if (!suggestion_tell(&suggestion, error))
+		error_append(error, ".");
+}
+
+/* How to get a field recorded, or NULL if its name is more likely misspelt. */
+static const char *remedy(struct field_name name, const struct scope *scope)
+{
+	const struct schema *schema = &scope->view->schema;
+	const bool is_of_windows = name.kind == COLUMN_COUNT || name.kind == COLUMN_DURATION ||
+				   name.kind == COLUMN_ON || name.kind == COLUMN_OFF;
+	const bool sees_windows =
+		scope->sources + scope->count > scope->view->sources + schema->member_count;
+
+	if (is_of_windows && !schema->has_windows)
+		return "windows have it, so set toggle_on and toggle_off";
+	if (is_of_windows && !sees_windows)
+		return "an event that records adds up samples, so drop period= and freq= to add up "
+		       "windows";
+	if (!is_of_windows && scope->sources != scope->view->sources)
+		return "a toggled event adds up windows, so add period= or freq= to add up samples";
+	if (name.kind == COLUMN_STACK)
+		return "add call-graph=fp or call-graph=dwarf to config";
+	if (name.kind == COLUMN_ADDR)
+		return "only page faults, breakpoints and precise events have an address";
+	if (name.kind == COLUMN_REGS)
+		return "name the register in regs_mask";
+	if (!field_name_find((struct field_name){ .kind = name.kind }, scope))
+		return "only tracepoints, and probes that fetch arguments, have any";
+	return NULL;
+}
+
+static bool is_register(const char *name)
+{
+	for (unsigned int bit = 0; bit < 64; bit++) {
+		const char *known = register_name(registers_here()->architecture, bit);
+
+		if (known && strcasecmp(known, name) == 0)
+			return true;
+	}
+	return false;
+}
+
+static bool is_argument(enum column_kind kind)
+{
+	return column_kind_is_group(kind) && kind != COLUMN_REGS;
+}
+
+/* `name.kind` is COLUMN_KINDS for a word that is none of pmufs's own. */
+static bool refuse(struct field_name name, const char *word, const struct scope *scope,
+		   struct error *error)
+{
+	const bool is_misspelt = name.kind == COLUMN_KINDS ||
+				 (name.kind == COLUMN_REGS && name.name && !is_register(name.name));
+	const char *way_out = is_misspelt ? NULL : remedy(name, scope);
+
+	if (is_argument(name.kind) && trace_format_missing_library())
+		return fail(error, EOPNOTSUPP, "\"%.100s\" needs %s, which this build lacks", word,
+			    trace_format_missing_library());
+	if (!field_name_find((struct field_name){ .kind = COLUMN_TIME }, scope))
+		return fail(
+			error, EINVAL,
+			"there is no \"%.100s\", since a hardware trace has no samples; read aux "
+			"or perf.data",
+			word);
+	error_set(error, EINVAL, "this event records no \"%.100s\"", word);
+	if (!is_misspelt && field_name_find((struct field_name){ COLUMN_ARGS, word }, scope))
+		error_append(error, "; for its argument of that name, write args.%.100s.", word);
+	else if (way_out)
+		error_append(error, "; %s.", way_out);
+	else
+		suggest(word, scope, error);
+	error_append(error, " It has");
+	scope_tell(scope, false, error);
+	return false;
+}
+
+static struct field_name split(const char *word)
+{
+	const size_t length = strcspn(word, ".");
+	struct field_name name = { .name = word[length] ? word + length + 1 : NULL };
+
+	for (; name.kind < COLUMN_KINDS; name.kind++) {
+		const char *known = column_kind_name(name.kind);
+
+		if (strlen(known) == length && strncasecmp(known, word, length) == 0 &&
+		    (!name.name || column_kind_is_group(name.kind)))
+			break;
+	}
+	return name;
+}
+
+static bool is_identifier(const char *word)
+{
+	const char *at = word;
+
+	while (isalnum((unsigned char)*at) || *at == '_')
+		at++;
+	return at > word && !*at && !isdigit((unsigned char)*word);
+}
+
+/* Before there is an event, any identifier may turn out to be an argument. */
+static bool check_possible(struct field_name name, const char *word, struct error *error)
+{
+	const char *own_name = name.kind == COLUMN_KINDS ? word : name.name;
+
+	if (name.kind == COLUMN_REGS && name.name)
+		return is_register(name.name) ||
+		       fail(error, EINVAL,
+			    "\"%.100s\" is no register of this machine; the PMU's info lists them",
+			    word);
+	if (!own_name || is_identifier(own_name))
+		return true;
+	error_set(error, EINVAL, "no event has a field \"%.100s\"; there are", word);
+	for (enum column_kind kind = 0; kind < COLUMN_KINDS; kind++)
+		error_append(error, " %s%s", column_kind_name(kind),
+			     column_kind_is_group(kind) ? ".NAME" : "");
+	return false;
+}
+
+static bool resolve_bare(struct field_name *name, const char *word, const struct scope *scope,
+			 struct error *error)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(argument_groups); i++) {
+		const struct column *column =
+			field_name_find((struct field_name){ argument_groups[i], word }, scope);
+
+		if (column && name->kind != COLUMN_KINDS)
+			return fail(error, EINVAL, "\"%.100s\" is ambiguous; write %s.%s or %s.%s",
+				    word, column_kind_name(name->kind), name->name,
+				    column_kind_name(column->kind), column->name);
+		if (column)
+			*name = (struct field_name){ column->kind, column->name };
+	}
+	return name->kind != COLUMN_KINDS || refuse(*name, word, scope, error);
+}
+
+bool field_name_resolve(struct field_name *name, const char *word, const struct scope *scope,
+			struct error *error)
+{
+	*name = split(word);
+	if (!scope->view->has_schema)
+		return check_possible(*name, word, error);
+	if (name->kind == COLUMN_KINDS)
+		return resolve_bare(name, word, scope, error);
+	const struct column *column = field_name_find(*name, scope);
+
+	if (column && name->name)
+		name->name = column->name;
+	return column || refuse(*name, word, scope, error);
+}

@@ -1,0 +1,362 @@
+/* The rules are those of the kernel's trace_events_filter.c. */
+#include "base/memory.h"
+#include "base/parse.h"
+#include "data/entry.h"
+#include "data/filter_scan.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+enum {
+	PATTERN_MAX = 255
+};
+
+#define INTEGER(field_name, bytes, is_signed)                                           \
+	{                                                                               \
+		.name = (field_name), .type = "int", .size = (bytes), .width = (bytes), \
+		.is_held_signed = (is_signed),                                          \
+		.integer_type = (is_signed) ? VALUE_SIGNED : VALUE_UNSIGNED             \
+	}
+#define COMM(field_name)                                                                         \
+	{                                                                                        \
+		.name = (field_name), .type = "char[]", .size = COMM_SIZE, .shape = SHAPE_STRING \
+	}
+
+/* Every event has these, unless a field of its own has the name. */
+static const struct trace_field cpu_fields[] = {
+	INTEGER("cpu", 4, true),
+	INTEGER("CPU", 4, true),
+	INTEGER("common_cpu", 4, true),
+};
+static const struct trace_field common_fields[] = {
+	INTEGER("common_pid", 4, true),
+	COMM("comm"),
+	COMM("COMM"),
+	INTEGER("common_type", 2, false),
+	INTEGER("common_flags", 1, false),
+	INTEGER("common_preempt_count", 1, false),
+};
+
+/* A comparison, with what its field is. */
+struct test {
+	struct comparison text;
+	const struct trace_field *field; /* NULL if there is none of that name */
+	bool is_cpu;
+};
+
+static const struct trace_field *find_among(const struct trace_field *fields, size_t count,
+					    struct piece name)
+{
+	for (size_t i = 0; i < count; i++)
+		if (piece_is(name, fields[i].name))
+			return &fields[i];
+	return NULL;
+}
+
+static bool next_test(const struct trace_format *format, struct filter_scan *scan,
+		      struct test *test, struct error *error)
+{
+	*test = (struct test){ 0 };
+	if (!filter_scan_next(scan, &test->text, error))
+		return false;
+	if (format)
+		test->field = find_among(format->fields, format->field_count, test->text.name);
+	if (test->field || trace_format_missing_library())
+		return true;
+	test->field = find_among(cpu_fields, ARRAY_LENGTH(cpu_fields), test->text.name);
+	test->is_cpu = test->field;
+	if (!test->field)
+		test->field =
+			find_among(common_fields, ARRAY_LENGTH(common_fields), test->text.name);
+	return true;
+}
+
+static bool is_string_pointer(const struct trace_field *field)
+{
+	return strcmp(field->type, "char *") == 0 || strcmp(field->type, "const char *") == 0;
+}
+
+static bool is_held_as_string(const struct trace_field *field)
+{
+	return is_string_pointer(field) ||
+	       (strchr(field->type, '[') && strstr(field->type, "char"));
+}
+
+static bool has_lost_sign(const struct trace_field *field)
+{
+	return field->shape == SHAPE_INTEGER && field->integer_type == VALUE_SIGNED &&
+	       !field->is_held_signed;
+}
+
+static uint64_t all_bits(uint32_t bytes)
+{
+	return UINT64_MAX >> (64 - 8 * bytes);
+}
+
+static uint64_t sign_bit(const struct trace_field *field)
+{
+	return all_bits(field->width) / 2 + 1;
+}
+
+static bool is_by_order(const struct comparison *text)
+{
+	return text->operation >= OPERATOR_AT_MOST;
+}
+
+static bool refuse_unknown(const struct trace_format *format, struct piece name,
+			   struct error *error)
+{
+	char wanted[100];
+	struct suggestion suggestion = { .wanted = wanted };
+	const size_t count = format ? format->field_count : 0;
+
+	snprintf(wanted, sizeof(wanted), "%.*s", PIECE(name));
+	for (size_t i = 0; i < count; i++)
+		suggestion_offer(&suggestion, format->fields[i].name);
+	for (size_t i = 0; i < ARRAY_LENGTH(common_fields); i++)
+		suggestion_offer(&suggestion, common_fields[i].name);
+	if (piece_is(name, "pid") || piece_is(name, "tid"))
+		strcpy(suggestion.best, "common_pid");
+	error_set(error, EINVAL, "the event has no field \"%s\"", wanted);
+	error_append(error, suggestion_tell(&suggestion, error) ? " It has" : "; it has");
+	for (size_t i = 0; i < count; i++)
+		if (!format->fields[i].is_hidden)
+			error_append(error, " %s", format->fields[i].name);
+	error_append(error, " common_pid comm cpu");
+	return false;
+}
+
+static bool refuse_negative(const struct test *test, struct error *error)
+{
+	const struct trace_field *field = test->field;
+	const struct comparison *text = &test->text;
+	const uint64_t bits = 0 - text->magnitude;
+
+	error_set(error, EINVAL, "the kernel holds %s unsigned, so it refuses \"%.*s\"; ",
+		  field->name, PIECE(text->whole));
+	if (field->shape != SHAPE_INTEGER || is_by_order(text)) {
+		error_append(error, "\"%s & %#" PRIx64 "\" picks the negative values", field->name,
+			     sign_bit(field));
+		return false;
+	}
+	error_append(error, "write \"%s %.*s %#" PRIx64, field->name, PIECE(text->symbol),
+		     bits & all_bits(field->width));
+	/* Callers differ in what they leave in the upper half of an int's register. */
+	if (field->width < field->size && text->operation != OPERATOR_BITS)
+		error_append(error, " %s %s %.*s %#" PRIx64,
+			     text->operation == OPERATOR_EQUAL ? "||" : "&&", field->name,
+			     PIECE(text->symbol), bits);
+	error_append(error, "\"");
+	return false;
+}
+
+static bool kernel_takes_string(const struct test *test, struct error *error)
+{
+	const struct comparison *text = &test->text;
+
+	if (text->kind != OPERAND_STRING)
+		return fail(error, EINVAL,
+			    "%.*s is a string, so quote the value: %.*s %.*s \"%.*s\"",
+			    PIECE(text->name), PIECE(text->name), PIECE(text->symbol),
+			    PIECE(text->operand));
+	if (text->operation > OPERATOR_MATCHES)
+		return fail(error, EINVAL, "%.*s is a string, which has no %.*s; use ==, != or ~",
+			    PIECE(text->name), PIECE(text->symbol));
+	if (text->operand.length - 2 > PATTERN_MAX)
+		return fail(error, EINVAL,
+			    "the string %.40s… is too long; the kernel takes at most %d bytes",
+			    text->operand.start, PATTERN_MAX);
+	return true;
+}
+
+static bool kernel_takes(const struct trace_format *format, const struct test *test,
+			 struct error *error)
+{
+	const struct comparison *text = &test->text;
+
+	if (!test->field)
+		return trace_format_missing_library() || refuse_unknown(format, text->name, error);
+	if (piece_is(text->suffix, ".function") || text->kind == OPERAND_CPUS)
+		return true;
+	if (is_held_as_string(test->field))
+		return kernel_takes_string(test, error);
+	if (text->operation == OPERATOR_MATCHES)
+		return fail(error, EINVAL,
+			    "%.*s is a number, which has no ~; use ==, !=, <, <=, >, >= or &",
+			    PIECE(text->name));
+	if (text->kind != OPERAND_NUMBER)
+		return fail(error, EINVAL,
+			    "%.*s is a number, and %.*s is not; filters know no constants' names, "
+			    "and cannot compare two fields",
+			    PIECE(text->name), PIECE(text->operand));
+	return !text->is_negative || test->field->is_held_signed || refuse_negative(test, error);
+}
+
+void trace_filter_explain(const struct trace_format *format, const char *filter,
+			  struct error *error)
+{
+	struct test test;
+
+	if (!trace_filter_check(format, filter, error))
+		return;
+	for (struct filter_scan scan = { .at = filter }; !scan.is_done;)
+		if (!next_test(format, &scan, &test, error) || !kernel_takes(format, &test, error))
+			return;
+	error_set(error, EINVAL,
+		  "the kernel refused \"%.200s\" and gives no reason; tracefs shows one after the "
+		  "same text is written to the event's `filter` there",
+		  filter);
+}
+
+static bool check_string(const struct trace_format *format, const struct test *test,
+			 struct error *error)
+{
+	const struct comparison *text = &test->text;
+	const struct trace_field *field = test->field;
+	const struct piece inner = { text->operand.start + 1, text->operand.length - 2 };
+	const int negation = *inner.start == '!';
+	const bool has_wildcard = strcspn(inner.start, "*?[\\") < (size_t)inner.length;
+
+	if (is_string_pointer(field) && !text->suffix.length && !strcmp(format->system, "syscalls"))
+		return fail(error, EINVAL,
+			    "%s points into user memory, where \"%.*s\" would never look; write "
+			    "%s.ustring",
+			    field->name, PIECE(text->whole), field->name);
+	if (text->operation == OPERATOR_MATCHES && has_wildcard &&
+	    isdigit((unsigned char)inner.start[negation]))
+		return fail(
+			error, EINVAL,
+			"the kernel ignores the wildcards of a pattern that starts with a digit, "
+			"as %.*s does; put the digit in brackets: [%c]",
+			PIECE(text->operand), inner.start[negation]);
+	if (field->shape == SHAPE_STRING && field->storage == STORED_INLINE &&
+	    (text->operation != OPERATOR_MATCHES || !(has_wildcard || negation)) &&
+	    (uint32_t)inner.length >= field->size)
+		return fail(error, EINVAL,
+			    "%s holds at most %u bytes, so it is never %.*s; write \"%.*s\"",
+			    field->name, field->size - 1, PIECE(text->operand),
+			    (int)field->size - 1, inner.start);
+	return true;
+}
+
+/* The kernel casts the number to the field's type. A pattern of bits may fill the sign bit. */
+static bool check_range(const struct test *test, struct error *error)
+{
+	const struct comparison *text = &test->text;
+	const uint64_t bits = all_bits(test->field->size);
+	const bool is_signed = test->field->is_held_signed;
+	const uint64_t highest =
+		is_signed && (is_by_order(text) || bits == UINT64_MAX) ? bits / 2 : bits;
+
+	if (text->is_negative ? !is_signed || text->magnitude <= bits / 2 + 1
+			      : text->magnitude <= highest)
+		return true;
+	return fail(error, EINVAL,
+		    "%.*s does not fit in %.*s, which goes from %" PRId64 " to %" PRIu64,
+		    PIECE(text->operand), PIECE(text->name),
+		    is_signed ? -(int64_t)(bits / 2) - 1 : 0, is_signed ? bits / 2 : bits);
+}
+
+static bool needs_sign_test(const struct test *test)
+{
+	return test->field && has_lost_sign(test->field) && is_by_order(&test->text) &&
+	       test->text.kind == OPERAND_NUMBER && !test->text.is_negative &&
+	       test->text.magnitude < sign_bit(test->field);
+}
+
+enum {
+	SIGN_TEST_MAX = 160
+};
+
+/* What must follow a comparison by order, so that a negative value counts as small. */
+static void write_sign_test(const struct test *test, char sign_test[SIGN_TEST_MAX])
+{
+	const bool wants_small = test->text.operation <= OPERATOR_BELOW;
+
+	snprintf(sign_test, SIGN_TEST_MAX, " %s%.100s & %#" PRIx64 "%s",
+		 wants_small ? "|| " : "&& !(", test->field->name, sign_bit(test->field),
+		 wants_small ? "" : ")");
+}
+
+static bool check_sign(const struct test *test, struct error *error)
+{
+	const struct comparison *text = &test->text;
+	char sign_test[SIGN_TEST_MAX];
+
+	if (needs_sign_test(test)) {
+		write_sign_test(test, sign_test);
+		return !strncmp(text->whole.start + text->whole.length, sign_test,
+				strlen(sign_test)) ||
+		       fail(error, EINVAL,
+			    "the kernel holds %.*s unsigned, so \"%.*s\" would take negative "
+			    "values "
+			    "for huge ones; write \"(%.*s%s)\"",
+			    PIECE(text->name), PIECE(text->whole), PIECE(text->whole), sign_test);
+	}
+	if (test->field->is_held_signed || text->magnitude ||
+	    (text->operation != OPERATOR_BELOW && text->operation != OPERATOR_AT_LEAST))
+		return true;
+	return fail(error, EINVAL,
+		    "%.*s is unsigned, so \"%.*s\" is %s true; test its sign bit with &, or give a "
+		    "probe's argument a signed type such as :s32",
+		    PIECE(text->name), PIECE(text->whole),
+		    text->operation == OPERATOR_BELOW ? "never" : "always");
+}
+
+static bool check_number(const struct test *test, struct error *error)
+{
+	const struct trace_field *field = test->field;
+
+	if (test->is_cpu && test->text.operation == OPERATOR_BITS)
+		return fail(error, EINVAL,
+			    "the kernel never finds \"%.*s\" true; compare with ==, < or >",
+			    PIECE(test->text.whole));
+	if (field->storage != STORED_INLINE || field->size > 8 || field->size & (field->size - 1))
+		return fail(error, EINVAL,
+			    "%s is an array (%s), which the kernel cannot compare with a number; "
+			    "filter on another field",
+			    field->name, field->type);
+	return check_range(test, error) && check_sign(test, error);
+}
+
+static bool check_test(const struct trace_format *format, const struct test *test,
+		       struct error *error)
+{
+	if (!test->field || piece_is(test->text.suffix, ".function"))
+		return true;
+	if (is_held_as_string(test->field))
+		return test->text.kind != OPERAND_STRING || check_string(format, test, error);
+	return test->text.kind != OPERAND_NUMBER || check_number(test, error);
+}
+
+bool trace_filter_check(const struct trace_format *format, const char *filter, struct error *error)
+{
+	struct test test;
+
+	if (!filter_is_balanced(filter, error))
+		return false;
+	/* Bad syntax is refused here too: older kernels drop a dangling && or || in silence. */
+	for (struct filter_scan scan = { .at = filter, .is_done = !*filter }; !scan.is_done;)
+		if (!next_test(format, &scan, &test, error) || !check_test(format, &test, error))
+			return false;
+	return true;
+}
+
+void trace_filter_mend(const struct trace_format *format, const char *filter, struct text *out)
+{
+	struct filter_scan scan = { .at = filter };
+	char sign_test[SIGN_TEST_MAX];
+	struct error ignored;
+	struct test test;
+
+	while (!scan.is_done && next_test(format, &scan, &test, &ignored)) {
+		if (!needs_sign_test(&test))
+			continue;
+		write_sign_test(&test, sign_test);
+		text_add_bytes(out, filter, (size_t)(test.text.whole.start - filter));
+		text_printf(out, "(%.*s%s)", PIECE(test.text.whole), sign_test);
+		filter = test.text.whole.start + test.text.whole.length;
+	}
+	text_add(out, filter);
+}

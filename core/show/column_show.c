@@ -1,0 +1,70 @@
+#include "show/column_show.h"
+
+static void show_value(struct emitter *emitter, const char *key, const struct value *value)
+{
+	switch (value->type) {
+	case VALUE_UNSIGNED:
+		emit_u64(emitter, key, value->number);
+		break;
+	case VALUE_SIGNED:
+		emit_i64(emitter, key, (int64_t)value->number);
+		break;
+	case VALUE_HEX:
+		emit_hex(emitter, key, value->number);
+		break;
+	case VALUE_TIME:
+		emit_time(emitter, key, value->number);
+		break;
+	case VALUE_TEXT:
+		emit_bytes(emitter, key, value->bytes, value->size);
+		break;
+	case VALUE_STACK:
+		emit_joined(emitter, key, value->bytes, value->size);
+		break;
+	}
+}
+
+/* A group none of whose columns has a value is left out. */
+static void show_group(struct emitter *emitter, const struct choice *choice, size_t first,
+		       size_t end, value_getter *get, void *context)
+{
+	const enum column_kind kind = choice->columns[first]->kind;
+	struct value value;
+
+	for (size_t i = first; i < end; i++) {
+		if (choice->columns[i]->kind != kind || !get(context, i, &value))
+			continue;
+		if (!emitter->group)
+			emit_group_begin(emitter, column_kind_name(kind));
+		show_value(emitter, choice->columns[i]->name, &value);
+	}
+	if (emitter->group)
+		emit_group_end(emitter);
+}
+
+static bool is_first_of_kind(const struct choice *choice, size_t index)
+{
+	for (size_t i = index; i-- > 0;)
+		if (choice->columns[i]->kind == choice->columns[index]->kind)
+			return false;
+	return true;
+}
+
+void choice_show(struct emitter *emitter, const struct choice *choice, size_t first, size_t end,
+		 value_getter *get, void *context)
+{
+	struct value value;
+
+	for (size_t i = first; i < end; i++) {
+		const struct column *column = choice->columns[i];
+
+		if (!column_kind_is_group(column->kind)) {
+			if (get(context, i, &value))
+				show_value(emitter, column->name, &value);
+		} else if (emitter->style != EMIT_JSON) {
+			show_group(emitter, choice, i, i + 1, get, context);
+		} else if (is_first_of_kind(choice, i)) {
+			show_group(emitter, choice, i, choice->count, get, context);
+		}
+	}
+}

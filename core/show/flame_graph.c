@@ -1,0 +1,243 @@
+/* The picture is complete without its script, so that it also works as a plain image. */
+#include "base/memory.h"
+#include "show/profile_show.h"
+#include "show/stack_list.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+
+/* The path is from the top of the tree, where make runs. */
+#define EMBED(name, path)                                                          \
+	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n" \
+		".popsection");                                                    \
+	extern const char name[] __attribute__((visibility("hidden")))
+
+EMBED(flame_graph_style, "core/show/flame_graph.css");
+EMBED(flame_graph_script, "core/show/flame_graph.js");
+
+enum {
+	WIDTH = 1200,
+	HEADER_HEIGHT = 76,
+	FOOTER_HEIGHT = 8,
+	ROW_HEIGHT = 17,
+	LABELLED_WIDTH = 20, /* narrower boxes get their text from the script, once zoomed */
+	SHADES = 5,
+	BOXES_MAX = 10000,
+	NAME_MAX_SHOWN = 400,
+};
+
+/* The stacks from `first` to before `end`, which share their outermost `level` names. */
+struct box {
+	size_t first, end, level;
+};
+
+struct graph {
+	struct stack_list list;
+	struct sum *before; /* for each stack and for the end, the sum of the stacks ahead of it */
+	struct box *boxes;  /* parents ahead of their children */
+	size_t box_count;
+	size_t levels;
+	bool omits_boxes;
+};
+
+static void graph_deinit(struct graph *graph)
+{
+	stack_list_deinit(&graph->list);
+	free(graph->before);
+	free(graph->boxes);
+}
+
+static struct sum sum_of(const struct graph *graph, struct box box)
+{
+	const struct sum *first = &graph->before[box.first], *end = &graph->before[box.end];
+
+	return (struct sum){ end->weight - first->weight, end->samples - first->samples };
+}
+
+static struct box child_at(const struct graph *graph, struct box parent, size_t first)
+{
+	const struct stack *stacks = graph->list.stacks;
+	const char *name = stack_name(&stacks[first], parent.level);
+	struct box child = { first, first + 1, parent.level + 1 };
+
+	for (; child.end < parent.end; child.end++) {
+		const char *next = stack_name(&stacks[child.end], parent.level);
+
+		if (next != name && strcmp(next, name) != 0)
+			break;
+	}
+	return child;
+}
+
+/* False if too many children weigh at least `least`. */
+static bool add_children(struct graph *graph, struct box parent, __int128 least)
+{
+	/* A stack that ends in the parent sorts ahead of those that go on. */
+	size_t first = parent.first + (graph->list.stacks[parent.first].depth == parent.level);
+
+	while (first < parent.end) {
+		const struct box child = child_at(graph, parent, first);
+		const __int128 weight = sum_of(graph, child).weight;
+
+		first = child.end;
+		graph->omits_boxes |= weight && weight < least;
+		if (weight < least)
+			continue;
+		if (graph->box_count == BOXES_MAX)
+			return false;
+		graph->boxes[graph->box_count++] = child;
+		graph->levels = MAX(graph->levels, child.level);
+	}
+	return true;
+}
+
+static bool try_layout(struct graph *graph, __int128 least)
+{
+	graph->boxes[0] = (struct box){ 0, graph->list.count, 0 };
+	graph->box_count = 1;
+	graph->levels = 0;
+	graph->omits_boxes = false;
+	for (size_t i = 0; i < graph->box_count; i++)
+		if (!add_children(graph, graph->boxes[i], least))
+			return false;
+	return true;
+}
+
+static bool lay_out(struct graph *graph)
+{
+	graph->before = calloc(graph->list.count + 1, sizeof(*graph->before));
+	graph->boxes = calloc(BOXES_MAX, sizeof(*graph->boxes));
+	if (!graph->before || !graph->boxes)
+		return false;
+	for (size_t i = 0; i < graph->list.count; i++) {
+		graph->before[i + 1] = graph->before[i];
+		sum_add(&graph->before[i + 1], graph->list.stacks[i].sum);
+	}
+	const __int128 total = graph->before[graph->list.count].weight;
+
+	for (__int128 least = 1 + total / 1000000; total && !try_layout(graph, least);)
+		least *= 2;
+	return true;
+}
+
+static const char *xml_entity(const char *at)
+{
+	/* XML also forbids U+FFFE and U+FFFF. */
+	if (!strncmp(at, "\xef\xbf\xbe", 3) || !strncmp(at, "\xef\xbf\xbf", 3))
+		return "&#xfffd;";
+	return *at == '<' ? "&lt;" : *at == '>' ? "&gt;" : *at == '&' ? "&amp;" : NULL;
+}
+
+static void add_xml(struct text *out, const char *string)
+{
+	const size_t size = strlen(string);
+	size_t at = 0;
+
+	while (at < MIN(size, NAME_MAX_SHOWN)) {
+		const size_t length = printable_length(string + at, size - at);
+		const char *entity = xml_entity(string + at);
+
+		if (entity)
+			text_add(out, entity);
+		else
+			text_add_escaped(out, string + at, MAX(length, 1), "");
+		at += MAX(length, 1);
+	}
+	if (at < size)
+		text_add(out, "…");
+}
+
+/* From the name, so that a function has the same colour wherever it is. */
+static unsigned int shade_of(const char *name)
+{
+	unsigned int hash;
+
+	HASH_FNV(name, strlen(name), hash);
+	return hash % SHADES;
+}
+
+struct wording {
+	const char *entries; /* samples or windows */
+	const char *unit;
+};
+
+static void add_sum(struct text *out, struct sum sum, const struct wording *wording)
+{
+	text_add_i128(out, sum.weight);
+	text_printf(out, " %s in %" PRIu64 " %.*s", wording->unit, sum.samples,
+		    (int)strlen(wording->entries) - (sum.samples == 1), wording->entries);
+}
+
+static void add_box(struct text *out, const struct graph *graph, struct box box,
+		    const struct wording *wording)
+{
+	static const char *const classes[] = {
+		[FRAME_LABEL] = "label", [FRAME_USER] = "user", [FRAME_KERNEL] = "kernel"
+	};
+	const struct stack *stack = &graph->list.stacks[box.first];
+	const char *name = box.level ? stack_name(stack, box.level - 1) : "all";
+	const double total = (double)graph->before[graph->list.count].weight;
+	const double share = 100 * (double)sum_of(graph, box).weight / total;
+
+	text_printf(out,
+		    "<svg class=\"%s s%u\" x=\"%.7f%%\" width=\"%.7f%%\" y=\"%zu\" height=\"%d\">",
+		    classes[box.level ? stack_origin(stack, box.level - 1) : FRAME_LABEL],
+		    shade_of(name), 100 * (double)graph->before[box.first].weight / total, share,
+		    HEADER_HEIGHT + (graph->levels - box.level) * ROW_HEIGHT, ROW_HEIGHT - 1);
+	text_add(out, "<title>");
+	add_xml(out, name);
+	text_printf(out, "\n%.2f%%: ", share);
+	add_sum(out, sum_of(graph, box), wording);
+	text_add(out, "</title><rect width=\"100%\" height=\"100%\"/><text x=\"4\" y=\"12\">");
+	if (share * WIDTH / 100 >= LABELLED_WIDTH)
+		add_xml(out, name);
+	text_add(out, "</text></svg>\n");
+}
+
+static void add_heading(struct text *out, const struct graph *graph, const struct profile *profile,
+			int member, const struct wording *wording)
+{
+	const struct schema *schema = &profile->view->schema;
+	const struct sum total = graph->before[graph->list.count];
+	const bool is_of_one = member != ALL_MEMBERS || schema->member_count == 1;
+
+	text_add(out, "<text id=\"heading\" x=\"10\" y=\"24\">");
+	add_xml(out, is_of_one ? schema->members[MAX(member, 0)].name : "All members");
+	text_add(out, "</text>\n<text id=\"summary\" x=\"10\" y=\"44\">");
+	if (total.samples)
+		add_sum(out, total, wording);
+	else
+		text_printf(out, "There are no %s", wording->entries);
+	profile_tell_omissions(out, profile, member);
+	if (graph->omits_boxes)
+		text_add(out, "; the narrowest frames are not drawn or searched");
+	text_add(out, "</text>\n<text id=\"details\" x=\"10\" y=\"64\"/>\n");
+}
+
+bool profile_show_flame_graph(struct text *out, const struct profile *profile, int member,
+			      struct error *error)
+{
+	__attribute__((cleanup(graph_deinit))) struct graph graph = { 0 };
+	const char *unit = profile_unit(profile, member);
+	const struct wording wording = { profile->view->schema.sums_windows ? "windows" : "samples",
+					 unit ? unit : view_weight(profile->view) };
+
+	if (!stack_list_init(&graph.list, profile, member, error) ||
+	    !stack_list_refuse_negative(&graph.list, profile, error))
+		return false;
+	if (!lay_out(&graph))
+		return fail_memory(error);
+	text_printf(out,
+		    "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+		    "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%zu\">\n"
+		    "<style><![CDATA[\n%s]]></style>\n"
+		    "<rect id=\"page\" width=\"100%%\" height=\"100%%\"/>\n",
+		    WIDTH, HEADER_HEIGHT + (graph.levels + 1) * ROW_HEIGHT + FOOTER_HEIGHT,
+		    flame_graph_style);
+	add_heading(out, &graph, profile, member, &wording);
+	text_add(out, "<svg id=\"frames\" x=\"0.8%\" width=\"98.4%\">\n");
+	for (size_t i = 0; i < graph.box_count; i++)
+		add_box(out, &graph, graph.boxes[i], &wording);
+	text_printf(out, "</svg>\n<script><![CDATA[\n%s]]></script>\n</svg>\n", flame_graph_script);
+	return !out->failed || fail_memory(error);
+}

@@ -1,0 +1,37 @@
+#include "show/profile_show.h"
+#include "show/stack_list.h"
+
+/* flamegraph.pl takes a line that ends in two numbers for a difference of two profiles. */
+static bool ends_in_number(const char *name)
+{
+	const char *space = strrchr(name, ' ');
+
+	return space && strspn(space + 1, "0123456789.") == strlen(space + 1);
+}
+
+static void show_stack(struct text *out, const struct stack *stack)
+{
+	for (size_t level = 0; level < stack->depth; level++) {
+		const char *name = stack_name(stack, level);
+		const bool is_leaf = level + 1 == stack->depth;
+
+		text_add_escaped(out, name, strlen(name),
+				 is_leaf && ends_in_number(name) ? "; " : ";");
+		text_add_char(out, is_leaf ? ' ' : ';');
+	}
+	text_add_i128(out, stack->sum.weight);
+	text_add_char(out, '\n');
+}
+
+bool profile_show_folded(struct text *out, const struct profile *profile, int member,
+			 struct error *error)
+{
+	AUTO_STACK_LIST struct stack_list list = { 0 };
+
+	if (!stack_list_init(&list, profile, member, error) ||
+	    !stack_list_refuse_negative(&list, profile, error))
+		return false;
+	for (size_t i = 0; i < list.count; i++)
+		show_stack(out, &list.stacks[i]);
+	return !out->failed || fail_memory(error);
+}

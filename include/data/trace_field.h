@@ -1,0 +1,43 @@
+#pragma once
+
+#include "base/text.h"
+#include "data/value.h"
+
+enum field_storage {
+	STORED_INLINE,
+	STORED_TO_END,	 /* a flexible array */
+	STORED_DATA_LOC, /* a length and an offset from the record's start */
+	STORED_REL_LOC,	 /* a length and an offset from the field's end */
+};
+
+enum field_shape {
+	SHAPE_INTEGER,
+	SHAPE_STRING,
+	SHAPE_STRINGS, /* a probe's string[N]: N locations */
+	SHAPE_BYTES,   /* characters that a NUL does not end */
+	SHAPE_ARRAY,
+	SHAPE_IP_ADDRESS,
+};
+
+struct trace_field {
+	char *name;
+	char *type; /* as declared, with its brackets */
+	uint32_t offset, size;
+	bool is_held_signed; /* what the kernel's filters believe */
+
+	enum field_storage storage;
+	enum field_shape shape;
+	enum value_type integer_type; /* of the integer, or of an array's elements */
+	uint32_t width;		      /* their declared size in bytes */
+	bool is_hidden;		      /* shown only when asked for by name */
+};
+
+/* Sets the second half of `field` from the first, and from the format's `print fmt` line. */
+void trace_field_classify(struct trace_field *field, const char *system, const char *print_format);
+
+/*
+ * False if the record does not hold the field: it is cut short, or the kernel could not fetch
+ * a string. The value may point into `raw`, or into `scratch`, which this overwrites.
+ */
+bool trace_field_read(const struct trace_field *field, const unsigned char *raw, size_t raw_size,
+		      struct text *scratch, struct value *value);

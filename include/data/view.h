@@ -1,0 +1,75 @@
+#pragma once
+
+/* The inside of a view, for what writes lines and adds up profiles. */
+
+#include "data/column.h"
+#include "data/profile.h"
+
+enum view_setting {
+	SETTING_FIELDS,
+	SETTING_GROUP_BY,
+	SETTING_WEIGHT,
+	VIEW_SETTINGS
+};
+
+struct choice {
+	const struct column **columns;
+	size_t count;
+};
+
+static inline bool choice_has(const struct choice *choice, enum column_kind kind)
+{
+	for (size_t i = 0; i < choice->count; i++)
+		if (choice->columns[i]->kind == kind)
+			return true;
+	return false;
+}
+
+/* One member's samples, or the run's windows. */
+struct source {
+	struct columns offered;
+	struct choice chosen[VIEW_SETTINGS];
+};
+
+struct view {
+	struct schema schema;
+	bool has_schema;
+	struct source *sources; /* the members', then the windows' */
+	char *texts[VIEW_SETTINGS];
+};
+
+/* `entry` is a sample or a window. */
+static inline const struct source *view_source(const struct view *view, const struct entry *entry)
+{
+	return &view->sources[entry->kind == ENTRY_WINDOW ? view->schema.member_count
+							  : entry->member];
+}
+
+/* Where the entries that a member's profile adds up come from. */
+static inline const struct source *view_summed_source(const struct view *view, size_t member)
+{
+	return &view->sources[view->schema.sums_windows ? view->schema.member_count : member];
+}
+
+/* A word of a setting: one column, or with a NULL `name` all of a group. */
+struct field_name {
+	enum column_kind kind;
+	const char *name;
+};
+
+/* The sources whose columns a setting may name. */
+struct scope {
+	const struct view *view;
+	struct source *sources;
+	size_t count;
+};
+
+/* Refuses a word that names nothing in the scope. The result may point into `word`. */
+bool field_name_resolve(struct field_name *name, const char *word, const struct scope *scope,
+			struct error *error);
+bool field_name_covers(struct field_name name, const struct column *column);
+/* The first column that the name covers, or NULL. */
+const struct column *field_name_find(struct field_name name, const struct scope *scope);
+void field_name_show(struct field_name name, struct text *out);
+/* Appends the scope's names, or only those of its integers. */
+void scope_tell(const struct scope *scope, bool only_integers, struct error *error);

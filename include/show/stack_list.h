@@ -1,0 +1,34 @@
+#pragma once
+
+#include "data/profile_tables.h"
+
+struct stack {
+	const char *root; /* the member's name, ahead of the frames; or NULL */
+	const struct frame *const *frames;
+	size_t depth; /* with the root */
+	struct sum sum;
+};
+
+/* A profile's stacks in the order of their names, each once. It points into the profile. */
+struct stack_list {
+	struct stack *stacks;
+	size_t count;
+};
+
+/* Deinit also after a failure. */
+bool stack_list_init(struct stack_list *list, const struct profile *profile, int member,
+		     struct error *error);
+void stack_list_deinit(struct stack_list *list);
+#define AUTO_STACK_LIST __attribute__((cleanup(stack_list_deinit)))
+
+/* For formats in which a weight is a width. */
+bool stack_list_refuse_negative(const struct stack_list *list, const struct profile *profile,
+				struct error *error);
+
+/* Level 0 is the outermost. */
+const char *stack_name(const struct stack *stack, size_t level);
+enum frame_origin stack_origin(const struct stack *stack, size_t level);
+/* What the shown members' weights are in: "nanoseconds", or NULL if that is not known. */
+const char *profile_unit(const struct profile *profile, int member);
+/* Appends what the sums leave out, if anything, as the rest of a sentence. */
+void profile_tell_omissions(struct text *out, const struct profile *profile, int member);
