@@ -42,11 +42,11 @@ static void close_dir_at(DIR **dir)
 
 static DIR *open_dir(int parent, const char *name)
 {
-	AUTO_CLOSE int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
 
-	if (dir)
-		fd = -1;
+	if (!dir)
+		close_at(&fd);
 	return dir;
 }
 

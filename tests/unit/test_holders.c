@@ -27,6 +27,7 @@ enum {
 };
 
 static pid_t child;
+static bool main_thread_exits;
 static struct holders found;
 
 static int open_event(struct perf_event_attr attr)
@@ -88,15 +89,10 @@ static bool become_user_who_can_return(void)
 	       prctl(PR_SET_DUMPABLE, 1) == 0;
 }
 
-static void exit_thread(int signal_number)
-{
-	(void)signal_number;
-	syscall(SYS_exit, 0);
-}
-
 static bool let_main_thread_exit(void)
 {
-	return signal(SIGUSR1, exit_thread) != SIG_ERR;
+	main_thread_exits = true;
+	return true;
 }
 
 static void start_child(bool (*then)(void))
@@ -108,10 +104,12 @@ static void start_child(bool (*then)(void))
 	child = fork();
 	assert_true(child >= 0);
 	if (child == 0) {
-		if (hold_events() && then() && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
-		    write(ready[1], "", 1) == 1)
-			sleep_forever(NULL);
-		_exit(1);
+		if (!hold_events() || !then() || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 ||
+		    write(ready[1], "", 1) != 1)
+			_exit(1);
+		if (main_thread_exits)
+			syscall(SYS_exit, 0);
+		sleep_forever(NULL);
 	}
 	close(ready[1]);
 	assert_int_equal(read(ready[0], &byte, 1), 1);
@@ -239,7 +237,6 @@ static void a_process_outlives_its_main_thread(void **state)
 {
 	(void)state;
 	start_child(let_main_thread_exit);
-	assert_int_equal(tgkill(child, child, SIGUSR1), 0);
 	wait_until_main_thread_exits();
 	scan_for(child, 0, 0);
 	assert_int_equal(found.count, 1);
