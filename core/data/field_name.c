@@ -147,11 +147,6 @@ static bool is_register(const char *name)
 	return false;
 }
 
-static bool is_argument(enum column_kind kind)
-{
-	return column_kind_is_group(kind) && kind != COLUMN_REGS;
-}
-
 /* `name.kind` is COLUMN_KINDS for a word that is none of pmufs's own. */
 static bool refuse(struct field_name name, const char *word, const struct scope *scope,
 		   struct error *error)
@@ -160,9 +155,6 @@ static bool refuse(struct field_name name, const char *word, const struct scope 
 				 (name.kind == COLUMN_REGS && name.name && !is_register(name.name));
 	const char *way_out = is_misspelt ? NULL : remedy(name, scope);
 
-	if (is_argument(name.kind) && trace_format_missing_library())
-		return fail(error, EOPNOTSUPP, "\"%.100s\" needs %s, which this build lacks", word,
-			    trace_format_missing_library());
 	if (!field_name_find((struct field_name){ .kind = COLUMN_TIME }, scope))
 		return fail(
 			error, EINVAL,

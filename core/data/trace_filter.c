@@ -62,7 +62,7 @@ static bool next_test(const struct trace_format *format, struct filter_scan *sca
 		return false;
 	if (format)
 		test->field = find_among(format->fields, format->field_count, test->text.name);
-	if (test->field || trace_format_missing_library())
+	if (test->field)
 		return true;
 	test->field = find_among(cpu_fields, ARRAY_LENGTH(cpu_fields), test->text.name);
 	test->is_cpu = test->field;
@@ -176,7 +176,7 @@ static bool kernel_takes(const struct trace_format *format, const struct test *t
 	const struct comparison *text = &test->text;
 
 	if (!test->field)
-		return trace_format_missing_library() || refuse_unknown(format, text->name, error);
+		return refuse_unknown(format, text->name, error);
 	if (piece_is(text->suffix, ".function") || text->kind == OPERAND_CPUS)
 		return true;
 	if (is_held_as_string(test->field))

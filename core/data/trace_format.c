@@ -7,89 +7,72 @@
 #include <limits.h>
 #include <stdio.h>
 
-#ifdef HAVE_LIBTRACEEVENT
-#include <event-parse.h>
-#include <pthread.h>
+/* Splits "TYPE NAME[N]" into "TYPE[N]" and "NAME". */
+static bool name_field(struct trace_field *field, const char *start, const char *end)
+{
+	const char *bracket = end[-1] == ']' ? memchr(start, '[', (size_t)(end - start)) : NULL;
+	const char *name_end = bracket ? bracket : end;
+	const char *name = name_end;
+	struct text type = { 0 };
 
-static bool add_field(struct trace_format *format, const struct tep_format_field *parsed,
-		      const char *print_format)
+	while (name > start && name[-1] != ' ' && name[-1] != '*')
+		name--;
+	text_add_bytes(&type, start, (size_t)(name - start) - (name > start && name[-1] == ' '));
+	text_add_bytes(&type, name_end, (size_t)(end - name_end));
+	field->type = text_take(&type);
+	field->name = strndup(name, (size_t)(name_end - name));
+	return field->type && field->name;
+}
+
+/* Reads ";<TAB>KEY:NUMBER" and moves past it. */
+static bool scan_attribute(const char **at, const char *key, uint32_t *value)
+{
+	char *end;
+
+	if (strncmp(*at, key, strlen(key)) != 0)
+		return false;
+	*value = (uint32_t)strtoul(*at + strlen(key), &end, 10);
+	*at = end;
+	return true;
+}
+
+static bool add_field(struct trace_format *format, const char *declaration,
+		      const char *print_format, struct error *error)
 {
 	struct trace_field *field = ARRAY_PUSH(format->fields, format->field_count);
+	const char *at = declaration + strcspn(declaration, ";\n");
+	uint32_t is_signed;
 
-	if (!field || !parsed->name || !parsed->type)
-		return false;
-	field->name = strdup(parsed->name);
-	field->type = strdup(parsed->type);
-	field->offset = (uint32_t)parsed->offset;
-	field->size = (uint32_t)parsed->size;
-	field->is_held_signed = parsed->flags & TEP_FIELD_IS_SIGNED;
-	if (!field->name || !field->type)
-		return false;
+	if (!field || !name_field(field, declaration, at))
+		return fail_memory(error);
+	if (!scan_attribute(&at, ";\toffset:", &field->offset) ||
+	    !scan_attribute(&at, ";\tsize:", &field->size) ||
+	    !scan_attribute(&at, ";\tsigned:", &is_signed))
+		return fail(error, EINVAL,
+			    "the format of %s:%s gives no offset, size and sign for %s",
+			    format->system, format->name, field->name);
+	field->is_held_signed = is_signed;
 	trace_field_classify(field, format->system, print_format);
 	return true;
 }
 
-static bool add_fields(struct trace_format *format, struct text *declarations,
-		       const char *print_format, struct error *error)
-{
-	struct tep_handle *parser = tep_alloc();
-	struct tep_event *event = NULL;
-	bool ok = parser || fail_memory(error);
-
-	errno = 0;
-	if (ok &&
-	    tep_parse_format(parser, &event, declarations->data, declarations->length, "events"))
-		ok = errno == ENOMEM
-			     ? fail_memory(error)
-			     : fail(error, EINVAL, "libtraceevent cannot parse the format of %s:%s",
-				    format->system, format->name);
-	for (const struct tep_format_field *parsed = ok ? event->format.fields : NULL; ok && parsed;
-	     parsed = parsed->next)
-		ok = add_field(format, parsed, print_format) || fail_memory(error);
-	tep_free(parser);
-	return ok;
-}
-
+/*
+ * A blank line parts the common fields from the event's own. libtraceevent is not used, because
+ * when an allocation fails it crashes, or drops fields and reports success.
+ */
 static bool compile_fields(struct trace_format *format, struct error *error)
 {
-	/* The library's tokenizer keeps its state in globals. */
-	static pthread_mutex_t parser_lock = PTHREAD_MUTEX_INITIALIZER;
+	static const char label[] = "\n\tfield:";
 	const char *print_format = strstr(format->source, "\nprint fmt:");
-	AUTO_TEXT struct text declarations = { 0 };
+	const char *at = strstr(format->source, "\n\n");
 
-	if (!print_format)
-		print_format = strchr(format->source, '\0');
-	/* It fails on helpers in `print fmt` that are newer than itself, so it gets an empty one.
-	 */
-	text_add_bytes(&declarations, format->source, (size_t)(print_format - format->source));
-	text_add(&declarations, "\nprint fmt: \"\"\n");
-	if (declarations.failed)
-		return fail_memory(error);
-	pthread_mutex_lock(&parser_lock);
-	tep_set_loglevel(TEP_LOG_NONE);
-	const bool ok = add_fields(format, &declarations, print_format, error);
-
-	pthread_mutex_unlock(&parser_lock);
-	return ok;
-}
-
-const char *trace_format_missing_library(void)
-{
-	return NULL;
-}
-#else
-static bool compile_fields(struct trace_format *format, struct error *error)
-{
-	(void)format;
-	(void)error;
+	while (at && (at = strstr(at, label))) {
+		at += strlen(label);
+		if (!add_field(format, at, print_format ? print_format : "", error))
+			return false;
+	}
 	return true;
 }
-
-const char *trace_format_missing_library(void)
-{
-	return "libtraceevent";
-}
-#endif
 
 static bool is_file_name(const char *name)
 {

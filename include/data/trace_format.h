@@ -17,8 +17,6 @@ struct trace_format {
 
 struct trace_format *trace_format_load(const char *system, const char *name, struct error *error);
 void trace_format_destroy(struct trace_format *format);
-/* The library without which this build's formats have no fields; NULL if it has them. */
-const char *trace_format_missing_library(void);
 
 /* The kernel refuses a filter with a bare EINVAL: this works out why, and always sets `error`. */
 void trace_filter_explain(const struct trace_format *format, const char *filter,
