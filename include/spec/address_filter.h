@@ -12,11 +12,12 @@ enum address_action {
 struct address_filter {
 	enum address_action action;
 	char *path;	  /* absolute; NULL for a kernel address */
-	char *symbol;	  /* NULL if `address` is given; "*" for the whole file */
+	char *symbol;	  /* NULL if `address` is given; "*" for the whole file; may end in #N */
 	char *end_symbol; /* `filter first / last`: the range ends where this one does; or NULL */
 	uint64_t address;
 	bool has_size;
 	uint64_t size;
+	bool is_range; /* the kernel is given a size: `size`, or else the symbols' extent */
 };
 
 struct address_filters {

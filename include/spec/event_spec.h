@@ -40,14 +40,10 @@ struct code_place {
 	char *arguments; /* in tracefs's syntax, separated by single spaces; or NULL */
 };
 
-struct string_list {
-	char **items;
-	size_t count;
-};
-
 /* One event, parsed. It points into the catalog, which must outlive it. */
 struct event_spec {
-	char *text; /* parses to the same event from any working directory */
+	char *text;	     /* parses to the same event from any working directory */
+	char *portable_text; /* see event_spec_portable_text() */
 	char *name; /* name=, or else the event as written with / as _; a valid file name */
 	const struct pmu_directory *directory;
 	enum event_kind kind;
@@ -66,6 +62,8 @@ struct event_spec {
 	char *sink, *configuration; /* what a CoreSight event chose, or NULL */
 	double scale;		    /* 0 if sysfs gives none */
 	char *unit;
+	bool is_gauge;	     /* sysfs's .snapshot: a reading is a level, not a running total */
+	bool is_per_package; /* sysfs's .per-pkg: each CPU of a package reads the same counter */
 	struct string_list trigger_on, trigger_off; /* as for toggle_on, or members' names */
 	struct string_list starts, stops; /* on= and off=: the members that this one toggles */
 	unsigned int group; /* in a list, the number of its braces from 1; 0 outside braces */
@@ -83,9 +81,18 @@ bool event_spec_parse(struct event_spec *spec, const char *text, const struct sp
 		      struct error *error);
 void event_spec_deinit(struct event_spec *spec);
 
-/* Applies a drv_config on top of the event's own terms; `text` stays as it was. */
+/* Appends one line that parses to the same event, less its toggles, where any PMU may be named. */
+bool event_spec_portable_text(const struct event_spec *spec, struct text *out);
+
+/*
+ * Applies a drv_config on top of the event's own terms, and checks the two as a whole, so it is
+ * also for empty settings. `text` stays as it was. After a failure the event is only fit to deinit.
+ */
 bool event_spec_configure_driver(struct event_spec *spec, const char *settings,
 				 struct error *error);
+/* Checks a drv_config that has no event yet. */
+bool driver_settings_check(const struct pmu_directory *directory, const char *settings,
+			   struct error *error);
 
 /* A set's config: wildcards expanded, names unique, members of a group adjacent. */
 struct event_list {

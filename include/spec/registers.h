@@ -17,6 +17,8 @@ struct register_set {
 	uint64_t pmu_only; /* these need an event of the core PMU: POWER's own, x86's xmm */
 };
 
+/* For a CPU with these AT_HWCAP and AT_HWCAP2 words. */
+struct register_set registers_of(enum architecture architecture, uint64_t hwcap, uint64_t hwcap2);
 /* This machine's. */
 const struct register_set *registers_here(void);
 /* NULL for a bit that has no name. */

@@ -1,0 +1,322 @@
+#include "spec/event_spec.h"
+
+#include "spec/phrase.h"
+#include "spec/tracepoints.h"
+#include "spec/trigger.h"
+
+#include <limits.h>
+
+void event_spec_deinit(struct event_spec *spec)
+{
+	free(spec->text);
+	free(spec->portable_text);
+	free(spec->name);
+	free(spec->encodings);
+	free(spec->trace_system);
+	free(spec->trace_name);
+	code_place_deinit(&spec->place);
+	free(spec->sink);
+	free(spec->configuration);
+	free(spec->unit);
+	string_list_deinit(&spec->trigger_on);
+	string_list_deinit(&spec->trigger_off);
+	string_list_deinit(&spec->starts);
+	string_list_deinit(&spec->stops);
+	*spec = (struct event_spec){ 0 };
+}
+
+static bool fail_misplaced(int code, const char *text, const struct pmu_directory *right,
+			   const struct pmu_directory *wrong, struct error *error)
+{
+	return fail(error, code,
+		    "\"%.*s\" is an event of %s, not of %s; make its directory under %s/",
+		    EXCERPT(text), right->name, wrong->name, right->name);
+}
+
+static bool have_same_pmus(const struct pmu_directory *left, const struct pmu_directory *right)
+{
+	return left->pmu_count == right->pmu_count && left->pmus[0] == right->pmus[0];
+}
+
+static bool choose_directory(struct phrase *phrase, struct event_spec *spec,
+			     const struct scanner *scanner)
+{
+	static const char *const pmu_of_place[] = { [PHRASE_UPROBE] = "uprobe",
+						    [PHRASE_KPROBE] = "kprobe",
+						    [PHRASE_BREAKPOINT] = "breakpoint" };
+	const struct spec_context *context = scanner->context;
+	const struct pmu_directory *named = phrase->wrapper;
+
+	if (phrase->kind != PHRASE_TERMS) {
+		named = catalog_directory(context->catalog, pmu_of_place[phrase->kind]);
+		if (!named)
+			return fail_without_pmu(pmu_of_place[phrase->kind], scanner->error);
+	}
+	if (named && context->directory && !have_same_pmus(named, context->directory))
+		return fail(scanner->error, EINVAL,
+			    "this is an event of %s, not of %s; make its directory under %s/",
+			    named->name, context->directory->name, named->name);
+	spec->directory = context->directory ? context->directory : named;
+	return spec->directory ||
+	       guess_directory(phrase, context->catalog, &spec->directory, scanner->error);
+}
+
+static bool make_encodings(struct event_spec *spec, struct error *error)
+{
+	spec->encodings = calloc(spec->directory->pmu_count, sizeof(*spec->encodings));
+	if (!spec->encodings)
+		return fail_memory(error);
+	spec->encoding_count = spec->directory->pmu_count;
+	for (size_t i = 0; i < spec->encoding_count; i++) {
+		spec->encodings[i].pmu = spec->directory->pmus[i];
+		spec->encodings[i].attr.perf.type = spec->directory->pmus[i]->type;
+	}
+	return true;
+}
+
+static bool take_text(struct text *text, char **owner, struct error *error)
+{
+	free(*owner);
+	*owner = text_take(text);
+	return *owner || fail_memory(error);
+}
+
+static bool anchor_place(struct phrase *phrase, const struct scanner *scanner)
+{
+	char **path = &phrase->place.path;
+
+	if (!*path || !strchr(*path, '/'))
+		return true;
+	const bool was_relative = **path != '/';
+
+	if (!path_anchor(path, scanner->context->working_directory, scanner->error))
+		return false;
+	phrase->path_is_quoted |= strpbrk(*path, ",{}") || strcasestr(*path, " if") ||
+				  (was_relative && strpbrk(*path, ":='\"\t"));
+	return true;
+}
+
+/* A trigger is checked when it is used, since it may turn out to be a member's name. */
+static bool anchor_trigger(struct term *term, const struct scanner *outer)
+{
+	const struct spec_context context = { outer->context->catalog, NULL,
+					      outer->context->working_directory };
+	struct scanner scanner = { .context = &context, .error = outer->error };
+	AUTO_PHRASE struct phrase phrase = { 0 };
+	AUTO_TEXT struct text text = { 0 };
+	AUTO_FREE char *event = NULL;
+	AUTO_FREE char *filter = NULL;
+
+	if (!trigger_split(term->value, &event, &filter, outer->error))
+		return false;
+	if (!strchr(event, '/') || *event == '/')
+		return true;
+	if (*event == '.' && !strchr(event, ':'))
+		return path_anchor(&term->value, context.working_directory, outer->error);
+	scanner.at = event;
+	if (!phrase_scan(&phrase, &scanner))
+		return outer->error->code != ENOMEM;
+	if (!phrase.place.path || *phrase.place.path == '/' || !strchr(phrase.place.path, '/'))
+		return true;
+	if (!anchor_place(&phrase, &scanner))
+		return false;
+	phrase_show(&phrase, SHOW_ALONE, NULL, &text);
+	if (filter)
+		text_printf(&text, " if %s", filter);
+	return take_text(&text, &term->value, outer->error);
+}
+
+static bool copy_toggle(struct term *term, struct event_spec *spec, const struct scanner *scanner)
+{
+	const bool is_on = !strstr(term->key, "off");
+	struct string_list *list = is_on ? &spec->starts : &spec->stops;
+
+	if (is_trigger_key(term->key)) {
+		list = is_on ? &spec->trigger_on : &spec->trigger_off;
+		if (!anchor_trigger(term, scanner))
+			return false;
+	} else if (!scanner->in_list) {
+		return fail(scanner->error, EINVAL,
+			    "\"%s=%.100s\" names another member, so it is for a list under sets/; "
+			    "a lone event has trigger_%s= and toggle_%s",
+			    term->key, term->value, term->key, term->key);
+	}
+	return string_list_add(list, term->value) || fail_memory(scanner->error);
+}
+
+static bool copy_paths(struct phrase *phrase, struct event_spec *spec,
+		       const struct scanner *scanner)
+{
+	const struct code_place *place = &phrase->place;
+
+	FOR_EACH_TERM(term, phrase)
+		if (term->role == TERM_COMMON && is_toggle_key(term->key) &&
+		    !copy_toggle(term, spec, scanner))
+			return false;
+	if (!anchor_place(phrase, scanner))
+		return false;
+	spec->place.offset = place->path || place->symbol ? place->offset : 0;
+	spec->place.is_return = place->is_return;
+	return string_replace(&spec->place.path, place->path, scanner->error) &&
+	       string_replace(&spec->place.symbol, place->symbol, scanner->error) &&
+	       string_replace(&spec->place.arguments, place->arguments, scanner->error);
+}
+
+static bool derive_name(const struct phrase *phrase, const struct event_spec *spec, char **name,
+			struct error *error)
+{
+	AUTO_TEXT struct text text = { 0 };
+
+	phrase_show_name(phrase, &text);
+	if (!text.length)
+		text_add(&text, spec->directory->name);
+	return take_text(&text, name, error);
+}
+
+static bool fit_name(char *name, const struct scanner *scanner)
+{
+	size_t length = NAME_MAX;
+
+	if (strlen(name) <= NAME_MAX)
+		return true;
+	if (scanner->in_list)
+		return fail(
+			scanner->error, EINVAL,
+			"its name would be longer than %d bytes; give it one with name=", NAME_MAX);
+	while (length > 1 && ((unsigned char)name[length] & 0xc0) == 0x80)
+		length--;
+	name[length] = '\0';
+	return true;
+}
+
+/* A member keeps its name when the list is read back with absolute paths. */
+static bool pin_name(struct phrase *phrase, const struct event_spec *spec, struct error *error)
+{
+	AUTO_FREE char *later_name = NULL;
+
+	if (!derive_name(phrase, spec, &later_name, error))
+		return false;
+	if (strcmp(later_name, spec->name) == 0)
+		return true;
+	struct term *term = phrase_add_term(phrase, error);
+
+	if (term)
+		term->role = TERM_COMMON;
+	return term && string_replace(&term->key, "name", error) &&
+	       string_replace(&term->value, spec->name, error);
+}
+
+static bool show_into(const struct phrase *phrase, enum phrase_style style,
+		      const struct event_spec *spec, char **owner, struct error *error)
+{
+	AUTO_TEXT struct text text = { 0 };
+
+	phrase_show(phrase, style, spec->directory, &text);
+	return take_text(&text, owner, error);
+}
+
+static bool describe(struct phrase *phrase, struct event_spec *spec, const struct scanner *scanner)
+{
+	struct error *error = scanner->error;
+	const bool is_named = spec->name;
+
+	if (!is_named &&
+	    (!derive_name(phrase, spec, &spec->name, error) || !fit_name(spec->name, scanner)))
+		return false;
+	return copy_paths(phrase, spec, scanner) &&
+	       (is_named || !scanner->in_list || pin_name(phrase, spec, error)) &&
+	       show_into(phrase, SHOW_ALONE, spec, &spec->text, error) &&
+	       show_into(phrase, SHOW_PORTABLE, spec, &spec->portable_text, error);
+}
+
+bool phrase_resolve(struct phrase *phrase, struct event_spec *spec, const struct scanner *scanner)
+{
+	struct error *error = scanner->error;
+
+	*spec = (struct event_spec){ 0 };
+	if (choose_directory(phrase, spec, scanner) && make_encodings(spec, error) &&
+	    terms_apply_common(phrase, spec, error) &&
+	    encode_phrase(phrase, spec, scanner->context->catalog, error) &&
+	    modifiers_apply(phrase, spec, error) && describe(phrase, spec, scanner))
+		return true;
+	event_spec_deinit(spec);
+	return false;
+}
+
+static bool parse(struct event_spec *spec, const char *text, const struct spec_context *context,
+		  bool *is_guess, struct error *error)
+{
+	struct scanner scanner = { .at = text, .context = context, .error = error };
+	AUTO_PHRASE struct phrase phrase = { 0 };
+	const bool is_valid =
+		phrase_scan(&phrase, &scanner) && phrase_resolve(&phrase, spec, &scanner);
+
+	*is_guess = phrase.is_guess;
+	return is_valid;
+}
+
+/* Rewords a refusal if the text is another PMU's event, or would be on another machine. */
+static bool fail_in_directory(const char *text, const struct spec_context *context,
+			      struct error *error)
+{
+	const struct spec_context anywhere = { context->catalog, NULL, context->working_directory };
+	struct event_spec other = { 0 };
+	struct error other_error;
+	bool is_guess;
+
+	if (!context->directory || (error->code != ENOENT && error->code != EINVAL))
+		return false;
+	if (!parse(&other, text, &anywhere, &is_guess, &other_error)) {
+		if (other_error.code == EOPNOTSUPP && !is_guess)
+			*error = other_error;
+		return false;
+	}
+	if (!is_guess && !have_same_pmus(other.directory, context->directory))
+		(void)fail_misplaced(error->code, text, other.directory, context->directory, error);
+	event_spec_deinit(&other);
+	return false;
+}
+
+/* SYSTEM:NAME also has the shape of a uprobe, and of a kprobe in a module. */
+static bool is_tracepoint(const struct event_spec *spec)
+{
+	const struct code_place *place = &spec->place;
+	char system[NAME_MAX + 1] = "";
+
+	if (spec->kind == EVENT_UPROBE)
+		return place->symbol && starts_with(spec->text, place->path) &&
+		       tracepoint_exists(place->path, place->symbol);
+	const char *colon = spec->kind == EVENT_KPROBE ? strchr(place->symbol, ':') : NULL;
+
+	if (!colon || colon - place->symbol > NAME_MAX || !starts_with(spec->text, place->symbol))
+		return false;
+	memcpy(system, place->symbol, (size_t)(colon - place->symbol));
+	return tracepoint_exists(system, colon + 1);
+}
+
+bool event_spec_parse(struct event_spec *spec, const char *text, const struct spec_context *context,
+		      struct error *error)
+{
+	const struct pmu_directory *tracepoints = catalog_directory(context->catalog, "tracepoint");
+	bool is_guess;
+
+	*spec = (struct event_spec){ 0 };
+	if (!*text)
+		return fail(
+			error, EINVAL,
+			"there is no event; write one such as page-faults or sched:sched_switch");
+	if (!refuse_control_characters(text, error))
+		return false;
+	if (!parse(spec, text, context, &is_guess, error))
+		return fail_in_directory(text, context, error);
+	if (!context->directory || !tracepoints || !is_tracepoint(spec))
+		return true;
+	event_spec_deinit(spec);
+	return fail_misplaced(ENOENT, text, tracepoints, context->directory, error);
+}
+
+bool event_spec_portable_text(const struct event_spec *spec, struct text *out)
+{
+	text_add(out, spec->portable_text);
+	return !out->failed;
+}

@@ -1,0 +1,235 @@
+/* The terms that do not depend on the PMU. */
+#include "spec/phrase.h"
+#include "spec/pmu.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <strings.h>
+
+enum {
+	STACK_COPY_DEFAULT = 8192,
+	STACK_COPY_MAX = 65528, /* a record's size has 16 bits */
+};
+
+#define RING_BYTES_MAX (UINT64_C(1) << 32)
+
+static bool fail_value(const struct term *term, const char *expected, struct error *error)
+{
+	return fail(error, EINVAL, "\"%s=%.100s\": %s takes %s", term->key, term->value, term->key,
+		    expected);
+}
+
+static bool set_rate(struct term *term, struct event_spec *spec, struct error *error)
+{
+	uint64_t rate;
+
+	if (!parse_u64(term->value, &rate) || !rate || rate > INT64_MAX)
+		return fail_value(term, "a whole number from 1 to 2^63-1", error);
+	for (size_t i = 0; i < spec->encoding_count; i++) {
+		spec->encodings[i].attr.perf.sample_period = rate;
+		spec->encodings[i].attr.perf.freq = strcmp(term->key, "freq") == 0;
+	}
+	return true;
+}
+
+static bool set_call_graph(struct term *term, struct event_spec *spec, struct error *error)
+{
+	static const struct method {
+		const char *name;
+		enum call_graph call_graph;
+	} methods[] = { { "fp", CALL_GRAPH_FP },
+			{ "dwarf", CALL_GRAPH_DWARF },
+			{ "no", CALL_GRAPH_NO } };
+	const struct method *method = names_find(NAMES_OF_TABLE(methods), term->value);
+
+	if (!method)
+		return fail_value(term, "fp, dwarf or no", error);
+	spec->call_graph = method->call_graph;
+	return string_replace(&term->value, method->name, error);
+}
+
+/* A value that was rounded reads back as it is in force. */
+static bool restate(struct term *term, uint64_t written, uint64_t in_force, struct error *error)
+{
+	char digits[24];
+
+	snprintf(digits, sizeof(digits), "%" PRIu64, in_force);
+	return written == in_force || string_replace(&term->value, digits, error);
+}
+
+static bool parse_bytes(const char *value, uint64_t *bytes, struct error *error)
+{
+	return parse_u64(value, bytes) || parse_size(value, bytes, error);
+}
+
+static bool set_stack_size(struct term *term, struct event_spec *spec, struct error *error)
+{
+	uint64_t bytes;
+
+	if (!parse_bytes(term->value, &bytes, error) || !bytes || bytes > STACK_COPY_MAX)
+		return fail_value(term, "a size from 8 to 65528 bytes", error);
+	spec->stack_copy_size = (uint32_t)(bytes + 7) / 8 * 8;
+	return restate(term, bytes, spec->stack_copy_size, error);
+}
+
+static uint64_t page_size(void)
+{
+	return (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+/* The kernel maps only a power of two of pages; perf rounds up too. */
+static uint64_t ring_bytes(uint64_t wanted)
+{
+	uint64_t bytes = page_size();
+
+	while (bytes < wanted)
+		bytes *= 2;
+	return bytes;
+}
+
+static bool set_ring_pages(struct term *term, struct event_spec *spec, struct error *error)
+{
+	uint64_t amount;
+	const uint64_t unit = parse_u64(term->value, &amount) ? page_size() : 1;
+
+	if (!parse_bytes(term->value, &amount, error) || !amount || amount > RING_BYTES_MAX / unit)
+		return fail_value(term, "a number of pages or a size such as 512K, up to 4G",
+				  error);
+	spec->ring_pages = (uint32_t)(ring_bytes(amount * unit) / page_size());
+	return amount * unit == spec->ring_pages * page_size() ||
+	       restate(term, 0, spec->ring_pages, error);
+}
+
+static bool needs_trace(const struct term *term, const struct event_spec *spec, struct error *error)
+{
+	return spec->directory->pmus[0]->kind == PMU_TRACE ||
+	       fail(error, EINVAL,
+		    "\"%s\" is for a hardware trace (cs_etm, intel_pt, arm_spe), which %s does not "
+		    "make; "
+		    "mmap-pages= sizes the rings of samples",
+		    term->key, spec->directory->name);
+}
+
+static bool set_aux_size(struct term *term, struct event_spec *spec, struct error *error)
+{
+	uint64_t bytes;
+
+	if (!needs_trace(term, spec, error))
+		return false;
+	if (!parse_bytes(term->value, &bytes, error) || !bytes || bytes > RING_BYTES_MAX)
+		return fail_value(term, "a size such as 4M, up to 4G", error);
+	spec->aux_size = ring_bytes(bytes);
+	return restate(term, bytes, spec->aux_size, error);
+}
+
+static bool set_snapshot(struct term *term, struct event_spec *spec, struct error *error)
+{
+	uint64_t value = 1;
+
+	if (term->value && (!parse_u64(term->value, &value) || value > 1))
+		return fail_value(term, "0 or 1", error);
+	spec->aux_overwrites = value;
+	return needs_trace(term, spec, error);
+}
+
+static bool set_name(struct term *term, struct event_spec *spec, struct error *error)
+{
+	const char *name = term->value;
+
+	if (strpbrk(name, "/\t") || strcmp(name, ".") == 0 || strcmp(name, "..") == 0 ||
+	    strlen(name) > NAME_MAX)
+		return fail_value(
+			term, "a file name: at most 255 bytes, no slash or tab, and not . or ..",
+			error);
+	return string_replace(&spec->name, name, error);
+}
+
+/* A toggle's paths are made absolute before it is copied into the event. */
+static bool keep_for_later(struct term *term, struct event_spec *spec, struct error *error)
+{
+	(void)term, (void)spec, (void)error;
+	return true;
+}
+
+static const struct common_term {
+	const char *key;
+	bool (*apply)(struct term *term, struct event_spec *spec, struct error *error);
+} common_terms[] = {
+	{ "period", set_rate },		  { "freq", set_rate },
+	{ "call-graph", set_call_graph }, { "stack-size", set_stack_size },
+	{ "mmap-pages", set_ring_pages }, { "aux-size", set_aux_size },
+	{ "snapshot", set_snapshot },	  { "name", set_name },
+	{ "trigger_on", keep_for_later }, { "trigger_off", keep_for_later },
+	{ "on", keep_for_later },	  { "off", keep_for_later },
+};
+
+static const char *const only_in_perf[] = {
+	"aux-action", "aux-output", "aux-sample-size", "branch_type", "inherit",   "max-stack",
+	"metric-id",  "no-inherit", "no-overwrite",    "nr",	      "overwrite", "percore",
+	"time",
+};
+
+static bool apply_common(struct term *term, struct event_spec *spec, struct error *error)
+{
+	const struct pmu *pmu = spec->directory->pmus[0];
+	const struct common_term *common = names_find(NAMES_OF_TABLE(common_terms), term->key);
+
+	/* A PMU's own field or event wins over a term of the same name. */
+	if (term->role == TERM_DRIVER || pmu_field(pmu, term->key) ||
+	    (!term->value && pmu_alias(pmu, term->key)))
+		return true;
+	if (!common && names_find(NAMES_OF_TABLE(only_in_perf), term->key)) {
+		error_set(error, EOPNOTSUPP, "\"%s\" is a term of perf's that pmufs lacks; it has ",
+			  term->key);
+		names_tell(NAMES_OF_TABLE(common_terms), error);
+		return false;
+	}
+	if (!common)
+		return true;
+	if (!term->value && common->apply != set_snapshot)
+		return fail(error, EINVAL, "\"%s\" lacks its value; write %s=VALUE", term->key,
+			    common->key);
+	term->role = TERM_COMMON;
+	return string_replace(&term->key, common->key, error) && common->apply(term, spec, error);
+}
+
+bool terms_apply_common(struct phrase *phrase, struct event_spec *spec, struct error *error)
+{
+	FOR_EACH_TERM(term, phrase)
+		if (!apply_common(term, spec, error))
+			return false;
+	if (spec->call_graph != CALL_GRAPH_DWARF)
+		spec->stack_copy_size = 0;
+	else if (!spec->stack_copy_size)
+		spec->stack_copy_size = STACK_COPY_DEFAULT;
+	return true;
+}
+
+void terms_offer(struct suggestion *suggestion)
+{
+	names_offer(NAMES_OF_TABLE(common_terms), suggestion);
+}
+
+bool fail_unknown_term(const struct term *term, const struct event_spec *spec,
+		       const struct pmu *pmu, struct error *error)
+{
+	struct suggestion suggestion = { .wanted = term->key };
+
+	if (term->role == TERM_DRIVER)
+		return fail_without_driver(spec->directory, term->key, error);
+	if (pmu)
+		pmu_offer_fields(pmu, &suggestion);
+	terms_offer(&suggestion);
+	error_set(error, EINVAL, "%s has no term \"%.100s\"",
+		  pmu ? pmu->name : spec->directory->name, term->key);
+	if (suggestion_tell(&suggestion, error))
+		return false;
+	error_append(error, "; it takes ");
+	if (pmu && pmu->field_count) {
+		names_tell(PMU_FIELDS(pmu), error);
+		error_append(error, ", and ");
+	}
+	names_tell(NAMES_OF_TABLE(common_terms), error);
+	return false;
+}

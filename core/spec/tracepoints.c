@@ -1,0 +1,178 @@
+#include "spec/tracepoints.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <strings.h>
+
+static bool fail_tracefs(struct error *error)
+{
+	if (errno == ENOMEM)
+		return fail_memory(error);
+	return fail(error,
+		    errno == EACCES || errno == EPERM ? EACCES
+		    : errno == ENODEV		      ? EOPNOTSUPP
+						      : errno,
+		    "pmufs cannot read tracefs (%s), where tracepoints are named; mount pmufs as "
+		    "root, or give its user access to /sys/kernel/tracing",
+		    strerror(errno));
+}
+
+bool has_wildcard(const char *word)
+{
+	return strpbrk(word, "*?[");
+}
+
+bool tracepoints_list(struct string_list *names, struct error *error)
+{
+	const int root = tracefs_root();
+	AUTO_FREE char *lines = root < 0 ? NULL : file_read(root, "available_events");
+	char *rest;
+
+	if (!lines)
+		return fail_tracefs(error);
+	/* pmufs's own probes belong to the events that made them. */
+	for (char *line = strtok_r(lines, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+		if (strchr(line, ':') && !starts_with(line, "pmufs") &&
+		    !string_list_add(names, line))
+			return fail_memory(error);
+	if (names->count)
+		qsort(names->items, names->count, sizeof(*names->items), names_compare);
+	return true;
+}
+
+bool tracepoints_match(const char *pattern, struct string_list *names, struct error *error)
+{
+	AUTO_STRINGS struct string_list all = { 0 };
+
+	if (!tracepoints_list(&all, error))
+		return false;
+	for (size_t i = 0; i < all.count; i++)
+		if (fnmatch(pattern, all.items[i], FNM_CASEFOLD) == 0 &&
+		    !string_list_add(names, all.items[i]))
+			return fail_memory(error);
+	return names->count ||
+	       fail(error, ENOENT,
+		    "\"%.100s\" matches no tracepoint; tracepoint/available lists them", pattern);
+}
+
+/* False, with errno, on failure. */
+static bool read_id(const char *name, uint64_t *id)
+{
+	const char *colon = strchr(name, ':');
+	char path[2 * NAME_MAX];
+
+	errno = ENOENT;
+	if (!colon || colon == name || strpbrk(name, "./") || strlen(name) > NAME_MAX ||
+	    starts_with(name, "pmufs"))
+		return false;
+	snprintf(path, sizeof(path), "events/%.*s/%s/id", (int)(colon - name), name, colon + 1);
+	const int root = tracefs_root();
+	AUTO_FREE char *number = root < 0 ? NULL : file_read(root, path);
+
+	if (errno == ENOTDIR)
+		errno = ENOENT;
+	return number && parse_u64(number, id);
+}
+
+static const char *after_system(const char *name)
+{
+	const char *colon = strchr(name, ':');
+
+	return colon ? colon + 1 : name;
+}
+
+static bool fail_unknown(const char *name, struct names all, struct error *error)
+{
+	struct suggestion suggestion = { .wanted = name };
+
+	names_offer(all, &suggestion);
+	/* The right name under a wrong system, or none, beats a near one. */
+	for (size_t i = 0; i < all.count; i++)
+		if (strcasecmp(after_system(names_at(all, i)), after_system(name)) == 0)
+			snprintf(suggestion.best, sizeof(suggestion.best), "%s", names_at(all, i));
+	error_set(error, ENOENT, "there is no tracepoint \"%.100s\"", name);
+	if (!suggestion_tell(&suggestion, error))
+		error_append(error, "; tracepoint/available lists them, as SYSTEM:NAME");
+	return false;
+}
+
+bool tracepoint_find(char **name, uint64_t *id, struct error *error)
+{
+	AUTO_STRINGS struct string_list all = { 0 };
+
+	if (read_id(*name, id))
+		return true;
+	if (errno != ENOENT)
+		return fail_tracefs(error);
+	if (!tracepoints_list(&all, error))
+		return false;
+	char *const *found = names_find(NAMES(all.items, all.count), *name);
+
+	if (!found)
+		return fail_unknown(*name, NAMES(all.items, all.count), error);
+	return string_replace(name, *found, error) && (read_id(*name, id) || fail_tracefs(error));
+}
+
+char *tracepoint_name_of(uint64_t id, struct error *error)
+{
+	AUTO_STRINGS struct string_list all = { 0 };
+	char *name = NULL;
+	uint64_t its_id;
+
+	if (!tracepoints_list(&all, error))
+		return NULL;
+	for (size_t i = 0; i < all.count; i++) {
+		const bool has_id = read_id(all.items[i], &its_id);
+
+		if (!has_id && errno != ENOENT) {
+			(void)fail_tracefs(error);
+			return NULL;
+		}
+		if (has_id && its_id == id)
+			return string_replace(&name, all.items[i], error) ? name : NULL;
+	}
+	error_set(error, ENOENT,
+		  "no tracepoint has the id %" PRIu64 "; write a name from tracepoint/available",
+		  id);
+	return NULL;
+}
+
+bool tracepoint_exists(const char *system, const char *name)
+{
+	const int root = tracefs_root();
+	char path[PATH_MAX];
+
+	if (root < 0 || !*system || strpbrk(system, "./") || strpbrk(name, "./"))
+		return false;
+	return snprintf(path, sizeof(path), "events/%s/%s/", system, name) < (int)sizeof(path) &&
+	       faccessat(root, path, F_OK, AT_EACCESS) == 0;
+}
+
+bool tracepoint_is_meant(const char *word, bool *is_meant, struct error *error)
+{
+	AUTO_STRINGS struct string_list all = { 0 };
+	const size_t length = strcspn(word, ":");
+	char system[NAME_MAX + 1];
+	struct suggestion suggestion = { .wanted = word };
+
+	snprintf(system, sizeof(system), "%.*s", (int)length, word);
+	*is_meant = has_wildcard(system) || tracepoint_exists(system, "");
+	if (*is_meant)
+		return true;
+	if (!tracepoints_list(&all, error))
+		return false;
+	for (size_t i = 0; i < all.count; i++) {
+		*is_meant |= strncasecmp(all.items[i], word, length + 1) == 0;
+		if (strcmp(after_system(all.items[i]), after_system(word)) == 0)
+			suggestion_offer(&suggestion, all.items[i]);
+	}
+	/* A slip in the system's name, not a program whose function shares a tracepoint's name. */
+	*is_meant |= suggestion.best[0] && suggestion.distance <= 1 + length / 5;
+	return true;
+}
