@@ -1,0 +1,189 @@
+/* The sections that follow the data and describe the machine and the events. */
+#include "base/memory.h"
+#include "show/perf_file.h"
+
+#include <fcntl.h>
+#include <sys/utsname.h>
+
+enum {
+	BUILD_ID_ROOM = 20,
+	MISC_BUILD_ID_HAS_SIZE = 1 << 15,
+};
+
+struct listed_path {
+	const char *path;
+	UT_hash_handle hh;
+};
+
+/* perf keeps one build id for a path, so of several files of one name, the first is listed. */
+void perf_file_list_build_id(struct perf_data *file, const char *path, uint32_t cpu_mode,
+			     const uint8_t *id, uint8_t size)
+{
+	struct text *out = &file->build_ids;
+	struct listed_path *listed;
+
+	HASH_FIND_PTR(file->listed, &path, listed);
+	if (listed)
+		return;
+	listed = calloc(1, sizeof(*listed));
+	if (listed) {
+		listed->path = path;
+		HASH_ADD_PTR(file->listed, path, listed);
+	}
+	if (!listed || !HASH_WAS_ADDED(listed)) {
+		free(listed);
+		out->failed = true;
+		return;
+	}
+	const size_t start = record_begin(out, 0, cpu_mode | MISC_BUILD_ID_HAS_SIZE);
+
+	put_u32(out, UINT32_MAX); /* the host, not a guest */
+	text_add_bytes(out, id, size);
+	put_zeros(out, BUILD_ID_ROOM - (size_t)size);
+	text_add_char(out, (char)size);
+	put_zeros(out, 3);
+	put_padded(out, path);
+	record_end(out, start);
+}
+
+void perf_file_forget_paths(struct perf_data *file)
+{
+	HASH_DESTROY(file->listed, free);
+}
+
+static void put_string(struct text *out, const char *string)
+{
+	put_u32(out, entry_size(strlen(string) + 1));
+	put_padded(out, string);
+}
+
+static void put_terminated(struct text *out, const char *string)
+{
+	text_add_bytes(out, string, strlen(string) + 1);
+}
+
+static void write_tracing_data(const struct perf_data *file, struct text *out)
+{
+	const struct file_event *events = file->events + file->first_member;
+	uint32_t count = 0;
+
+	for (size_t i = 0; i < file->event_count; i++)
+		count += events[i].layout->format != NULL;
+	if (!count)
+		return;
+	put_terminated(out, "\027\010Dtracing0.6");
+	text_add_char(out, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+	text_add_char(out, sizeof(long));
+	put_u32(out, (uint32_t)getpagesize());
+	/* These two describe ftrace's own ring, which is not in the file. */
+	put_terminated(out, "header_page");
+	put_u64(out, 0);
+	put_terminated(out, "header_event");
+	put_u64(out, 0);
+	put_u32(out, 0); /* ftrace's own formats */
+	put_u32(out, count);
+	for (size_t i = 0; i < file->event_count; i++) {
+		const struct trace_format *format = events[i].layout->format;
+
+		if (!format)
+			continue;
+		put_terminated(out, format->system);
+		put_u32(out, 1);
+		put_u64(out, strlen(format->source));
+		text_add(out, format->source);
+	}
+	put_u32(out, 0); /* kallsyms */
+	put_u32(out, 0); /* printk formats */
+	put_u64(out, 0); /* saved command lines */
+}
+
+static void write_build_ids(const struct perf_data *file, struct text *out)
+{
+	text_add_bytes(out, file->build_ids.data, file->build_ids.length);
+}
+
+static void write_cpu_counts(const struct perf_data *file, struct text *out)
+{
+	(void)file;
+	put_u32(out, (uint32_t)sysconf(_SC_NPROCESSORS_CONF));
+	put_u32(out, (uint32_t)sysconf(_SC_NPROCESSORS_ONLN));
+}
+
+/* The meaning of some arm_spe packets depends on the core. */
+static void write_cpu_id(const struct perf_data *file, struct text *out)
+{
+	AUTO_FREE char *id =
+		file->trace.form
+			? file_read(AT_FDCWD,
+				    "/sys/devices/system/cpu/cpu0/regs/identification/midr_el1")
+			: NULL;
+
+	if (id)
+		put_string(out, id);
+}
+
+static void write_events(const struct perf_data *file, struct text *out)
+{
+	put_u32(out, (uint32_t)file->event_count);
+	put_u32(out, FILE_ATTR_SIZE);
+	for (size_t i = file->first_member; i < file->first_member + file->event_count; i++) {
+		text_add_bytes(out, &file->events[i].attr, FILE_ATTR_SIZE);
+		put_u32(out, 1);
+		put_string(out, file->events[i].layout->name);
+		put_u64(out, i + 1);
+	}
+}
+
+static void write_trace_index(const struct perf_data *file, struct text *out)
+{
+	if (!file->trace.form)
+		return;
+	put_u64(out, file->trace.index.length / sizeof(struct file_section));
+	text_add_bytes(out, file->trace.index.data, file->trace.index.length);
+}
+
+/* In the order of their bits. Each is written by a function, or is a part of uname. */
+static const struct feature {
+	unsigned int bit;
+	void (*write)(const struct perf_data *file, struct text *out);
+	size_t uname_offset;
+} features[] = {
+	{ .bit = 1, .write = write_tracing_data },
+	{ .bit = 2, .write = write_build_ids },
+	{ .bit = 3, .uname_offset = offsetof(struct utsname, nodename) },
+	{ .bit = 4, .uname_offset = offsetof(struct utsname, release) },
+	{ .bit = 6, .uname_offset = offsetof(struct utsname, machine) },
+	{ .bit = 7, .write = write_cpu_counts },
+	{ .bit = 9, .write = write_cpu_id },
+	{ .bit = 12, .write = write_events },
+	{ .bit = 18, .write = write_trace_index },
+};
+
+uint64_t perf_file_add_features(struct perf_data *file)
+{
+	struct file_section sections[ARRAY_LENGTH(features)];
+	AUTO_TEXT struct text contents = { 0 };
+	struct utsname machine;
+	uint64_t bits = 0;
+	size_t count = 0;
+
+	uname(&machine);
+	for (size_t i = 0; i < ARRAY_LENGTH(features); i++) {
+		const size_t start = contents.length;
+
+		if (features[i].write)
+			features[i].write(file, &contents);
+		else
+			put_string(&contents, (const char *)&machine + features[i].uname_offset);
+		if (contents.length > start) {
+			sections[count++] = (struct file_section){ start, contents.length - start };
+			bits |= UINT64_C(1) << features[i].bit;
+		}
+	}
+	for (size_t i = 0; i < count; i++)
+		sections[i].offset += file->out.length + count * sizeof(*sections);
+	text_add_bytes(&file->out, sections, count * sizeof(*sections));
+	text_add_bytes(&file->out, contents.data, contents.length);
+	file->out.failed |= contents.failed;
+	return bits;
+}
