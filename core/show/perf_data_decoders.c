@@ -1,5 +1,6 @@
 #include "base/memory.h"
 #include "show/perf_file.h"
+#include "spec/pmu.h"
 
 #include <stdio.h>
 
@@ -32,17 +33,9 @@ static uint64_t read_number(const struct perf_data *file, const char *path, int6
 /* The bits of `config` that a format term sets; 0 if the PMU has no such term. */
 static uint64_t term_mask(const struct perf_data *file, const char *name)
 {
-	char path[64], *end;
+	const struct pmu_field *field = pmu_field(file->trace.pmu, name);
 
-	snprintf(path, sizeof(path), "format/%s", name);
-	AUTO_FREE char *format = file_read(file->trace.sysfs, path);
-
-	if (!format || strncmp(format, "config:", 7) != 0)
-		return 0;
-	const unsigned long low = strtoul(format + 7, &end, 10);
-	const unsigned long high = *end == '-' ? strtoul(end + 1, NULL, 10) : low;
-
-	return low <= high && high < 64 ? UINT64_MAX >> (63 - high) & UINT64_MAX << low : 0;
+	return field && !field->word ? field->mask : 0;
 }
 
 static uint64_t read_etm_register(const struct perf_data *file, uint32_t cpu, const char *name,

@@ -3,6 +3,7 @@
 #include "show/perf_file.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/utsname.h>
 
 enum {
@@ -62,6 +63,22 @@ static void put_terminated(struct text *out, const char *string)
 	text_add_bytes(out, string, strlen(string) + 1);
 }
 
+/* ftrace's own ring is not in the file, but perf takes the size of a long from its layout. */
+static void put_ring_description(struct text *out)
+{
+	char page[256];
+
+	snprintf(page, sizeof(page),
+		 "\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
+		 "\tfield: local_t commit;\toffset:8;\tsize:%zu;\tsigned:1;\n",
+		 sizeof(long));
+	put_terminated(out, "header_page");
+	put_u64(out, strlen(page));
+	text_add(out, page);
+	put_terminated(out, "header_event");
+	put_u64(out, 0);
+}
+
 static void write_tracing_data(const struct perf_data *file, struct text *out)
 {
 	const struct file_event *events = file->events + file->first_member;
@@ -75,11 +92,7 @@ static void write_tracing_data(const struct perf_data *file, struct text *out)
 	text_add_char(out, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
 	text_add_char(out, sizeof(long));
 	put_u32(out, (uint32_t)getpagesize());
-	/* These two describe ftrace's own ring, which is not in the file. */
-	put_terminated(out, "header_page");
-	put_u64(out, 0);
-	put_terminated(out, "header_event");
-	put_u64(out, 0);
+	put_ring_description(out);
 	put_u32(out, 0); /* ftrace's own formats */
 	put_u32(out, count);
 	for (size_t i = 0; i < file->event_count; i++) {

@@ -2,7 +2,6 @@
 #include "show/perf_file.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 
 enum {
 	RECORD_AUX_OUTPUT_HW_ID = 21,
@@ -32,25 +31,26 @@ static bool choose_trace(struct perf_data *file, size_t member, const struct pmu
 			 struct error *error)
 {
 	struct file_trace *trace = &file->trace;
+	const char *root = file->source->sysfs_path ? file->source->sysfs_path : SYSFS_PMUS;
 
 	if (trace->form)
 		return fail(error, EOPNOTSUPP,
 			    "perf decodes one hardware trace in a file; read each member's own "
 			    "perf.data");
 	trace->form = trace_form_of(pmu);
+	trace->pmu = pmu;
 	trace->member = member;
 	if (!trace->form)
 		return fail(error, EOPNOTSUPP,
 			    "perf.data can hold the trace of cs_etm, intel_pt and arm_spe, not of "
 			    "%s; read aux instead",
 			    pmu->name);
-	char path[4096];
+	AUTO_CLOSE int pmus = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
-	snprintf(path, sizeof(path), "%s/%s",
-		 file->source->sysfs_path ? file->source->sysfs_path : SYSFS_PMUS, pmu->name);
-	trace->sysfs = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	trace->sysfs = pmus < 0 ? -1 : openat(pmus, pmu->name, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (trace->sysfs < 0)
-		return fail(error, errno, "cannot describe the trace to perf: %s: %m", path);
+		return fail(error, errno, "cannot describe the trace to perf: %s/%s: %m", root,
+			    pmu->name);
 	file->events[member].attr.perf.context_switch = 1;
 	return list_cpus(trace, file->source->traced_cpus) || fail_memory(error);
 }

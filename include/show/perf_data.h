@@ -17,7 +17,7 @@ struct perf_data_source {
 	bool is_cpu_wide;
 	const char *address_filter;	   /* as the kernel was given it, or NULL */
 	struct perf_event_mmap_page clock; /* a ring's control page, for the TSC conversion */
-	const char *sysfs_path;		   /* NULL for SYSFS_PMUS */
+	const char *sysfs_path;		   /* the catalog's; NULL for SYSFS_PMUS */
 };
 
 /* The source must outlive the result. */

@@ -39,6 +39,7 @@ struct traced_cpu {
 
 struct file_trace {
 	const struct trace_form *form; /* NULL if the file has no hardware trace */
+	const struct pmu *pmu;
 	size_t member;
 	int sysfs; /* the PMU's directory */
 	struct traced_cpu *cpus;
