@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 
+#include <endian.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,24 +33,50 @@ bool text_grow(struct text *text, size_t more)
 	return true;
 }
 
+enum {
+	EIGHT_DIGITS = 100000000
+};
+
+/* The values of eight digits, the first in the lowest byte. Each step divides all lanes at once. */
+static uint64_t spread_digits(uint64_t value)
+{
+	const uint64_t fours = value / 10000 | value % 10000 << 32;
+	const uint64_t hundreds = fours * 10486 >> 20 & UINT64_C(0x7f0000007f);
+	const uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+	const uint64_t tens = twos * 103 >> 10 & UINT64_C(0x000f000f000f000f);
+
+	return tens | (twos - 10 * tens) << 8;
+}
+
+/* Always stores eight bytes. */
+static char *put_digits(char *at, uint64_t digits, unsigned int skipped)
+{
+	const uint64_t characters = htole64((digits | UINT64_C(0x3030303030303030)) >> 8 * skipped);
+
+	memcpy(at, &characters, sizeof(characters));
+	return at + sizeof(characters) - skipped;
+}
+
+static char *put_decimal(char *at, uint64_t value)
+{
+	if (value < 10) {
+		*at = (char)('0' + value);
+		return at + 1;
+	}
+	if (value >= EIGHT_DIGITS)
+		return put_digits(put_decimal(at, value / EIGHT_DIGITS),
+				  spread_digits(value % EIGHT_DIGITS), 0);
+	const uint64_t digits = spread_digits(value);
+
+	return put_digits(at, digits, (unsigned int)__builtin_ctzll(digits) / 8);
+}
+
 void text_add_u64(struct text *text, uint64_t value)
 {
 	char *room = text_room(text, 20);
-	size_t length = 1;
 
-	if (!room)
-		return;
-	for (uint64_t bound = 10; length < 20 && value >= bound; bound *= 10)
-		length++;
-	text->length += length;
-	for (; length >= 2; length -= 2, value /= 100) {
-		const unsigned int pair = (unsigned int)(value % 100);
-
-		room[length - 1] = (char)('0' + pair % 10);
-		room[length - 2] = (char)('0' + pair / 10);
-	}
-	if (length)
-		room[0] = (char)('0' + value);
+	if (room)
+		text->length += (size_t)(put_decimal(room, value) - room);
 }
 
 void text_add_i64(struct text *text, int64_t value)
@@ -89,11 +116,16 @@ void text_add_hex(struct text *text, uint64_t value)
 
 void text_add_seconds(struct text *text, uint64_t nanoseconds)
 {
-	text_add_u64(text, nanoseconds / SECOND);
-	/* The added second keeps the leading zeros, and its digit becomes the point. */
-	text_add_u64(text, SECOND + nanoseconds % SECOND);
-	if (!text->failed)
-		text->data[text->length - 10] = '.';
+	const uint64_t fraction = nanoseconds % SECOND;
+	char *room = text_room(text, 21);
+
+	if (!room)
+		return;
+	char *at = put_decimal(room, nanoseconds / SECOND);
+
+	*at++ = '.';
+	*at++ = (char)('0' + fraction / EIGHT_DIGITS);
+	text->length += (size_t)(put_digits(at, spread_digits(fraction % EIGHT_DIGITS), 0) - room);
 }
 
 void text_printf(struct text *text, const char *format, ...)

@@ -93,8 +93,8 @@ bool profile_is_whole(const struct profile *profile, struct error *error)
 	    profile->frames.failed || profile->key.failed || profile->name.failed ||
 	    profile->reading.scratch.failed)
 		return fail(error, ENOMEM,
-			    "memory ran out while adding up, so the sums would be short; write "
-			    "group_by again to remake them from what is kept");
+			    "memory ran out while adding up, so the sums would be short; a change "
+			    "of group_by or weight makes them again from what is kept");
 	return true;
 }
 

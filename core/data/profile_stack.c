@@ -1,4 +1,5 @@
 /* Each frame's name is kept once, and a stack's key points at its frames. */
+#include "base/slot.h"
 #include "data/profile_tables.h"
 
 enum {
@@ -70,8 +71,8 @@ static const struct frame *place_frame(struct profile *profile, const struct pla
 {
 	const char *name = place->symbol ? place->symbol : place->file;
 	const uint64_t offset = place->symbol ? 0 : place->offset;
-	const uint64_t hash = ((uintptr_t)name + offset) * UINT64_C(0x9e3779b97f4a7c15);
-	struct place_memo *memo = &profile->memo->places[hash >> (64 - MEMO_BITS)];
+	struct place_memo *memo =
+		&profile->memo->places[slot_of((uintptr_t)name + offset, MEMO_BITS)];
 	const enum frame_origin origin = place->in_kernel ? FRAME_KERNEL : FRAME_USER;
 
 	if (memo->name == name && memo->offset == offset && memo->frame &&

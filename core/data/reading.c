@@ -29,7 +29,7 @@ void reading_start(struct reading *reading, const struct entry *entry, struct ta
 			      &layout_of(reading)->attr);
 }
 
-static const struct place *locate(struct reading *reading)
+const struct place *reading_place(struct reading *reading)
 {
 	if (!reading->is_located)
 		tasks_locate(reading->tasks, reading->sample.entry, &reading->place);
@@ -46,7 +46,7 @@ const struct place *reading_stack(struct reading *reading, size_t *depth)
 	if (!has_stack || !reading->frames) {
 		reading->scratch.failed |= has_stack;
 		*depth = 1;
-		return locate(reading);
+		return reading_place(reading);
 	}
 	if (!reading->depth)
 		reading->depth = tasks_stack(reading->tasks, &reading->sample, reading->frames);
@@ -84,7 +84,7 @@ static bool string(struct value *value, const char *text)
 
 static bool read_symbol(struct reading *reading, struct value *value)
 {
-	const struct place *place = locate(reading);
+	const struct place *place = reading_place(reading);
 
 	if (place->symbol && reading->drops_offsets)
 		return string(value, place->symbol);
@@ -163,7 +163,7 @@ bool reading_value(struct reading *reading, const struct column *column, struct 
 	case COLUMN_SYM:
 		return read_symbol(reading, value);
 	case COLUMN_DSO:
-		return string(value, locate(reading)->path);
+		return string(value, reading_place(reading)->path);
 	case COLUMN_PERIOD:
 		return number(value, VALUE_UNSIGNED, sample->entry->period);
 	case COLUMN_ADDR:

@@ -7,7 +7,7 @@ struct span {
 	size_t size;
 };
 
-static uint64_t load(const unsigned char *bytes, size_t size)
+static inline uint64_t load(const unsigned char *bytes, size_t size)
 {
 	uint16_t two;
 	uint32_t four;
@@ -123,27 +123,34 @@ static struct value compose(const struct trace_field *field, struct span record,
 	return value_of_bytes(scratch->length ? scratch->data : "", scratch->length);
 }
 
+/* Apart from trace_field_read(), so that integers do not pay for its stack frame. */
+__attribute__((noinline)) static bool read_text(const struct trace_field *field, struct span record,
+						struct text *scratch, struct value *value)
+{
+	struct span data;
+
+	if (!find_data(field, record, &data))
+		return false;
+	if (field->shape == SHAPE_STRING)
+		*value = value_of_bytes((const char *)data.bytes, string_length(data));
+	else if (field->shape == SHAPE_BYTES)
+		*value = value_of_bytes((const char *)data.bytes, data.size);
+	else
+		*value = compose(field, record, data, scratch);
+	/* Even an empty string has its NUL; one that could not be fetched has nothing. */
+	return field->shape != SHAPE_STRING || data.size > 0;
+}
+
 bool trace_field_read(const struct trace_field *field, const unsigned char *raw, size_t raw_size,
 		      struct text *scratch, struct value *value)
 {
 	const struct span record = { raw, raw_size };
 	struct span data;
 
-	if (!find_data(field, record, &data))
+	if (field->shape != SHAPE_INTEGER)
+		return read_text(field, record, scratch, value);
+	if (!slice(record, field->offset, field->size, &data))
 		return false;
-	switch (field->shape) {
-	case SHAPE_INTEGER:
-		*value = integer_value(field, load(data.bytes, data.size));
-		return true;
-	case SHAPE_STRING:
-		*value = value_of_bytes((const char *)data.bytes, string_length(data));
-		/* Even an empty string has its NUL; one that could not be fetched has nothing. */
-		return data.size > 0;
-	case SHAPE_BYTES:
-		*value = value_of_bytes((const char *)data.bytes, data.size);
-		return true;
-	default:
-		*value = compose(field, record, data, scratch);
-		return true;
-	}
+	*value = integer_value(field, load(data.bytes, data.size));
+	return true;
 }

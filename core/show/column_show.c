@@ -50,19 +50,29 @@ static bool is_first_of_kind(const struct choice *choice, size_t index)
 	return true;
 }
 
+static size_t end_of_run(const struct choice *choice, size_t first, size_t end)
+{
+	size_t next = first + 1;
+
+	while (next < end && choice->columns[next]->kind == choice->columns[first]->kind)
+		next++;
+	return next;
+}
+
 void choice_show(struct emitter *emitter, const struct choice *choice, size_t first, size_t end,
 		 value_getter *get, void *context)
 {
 	struct value value;
 
-	for (size_t i = first; i < end; i++) {
+	for (size_t i = first, next; i < end; i = next) {
 		const struct column *column = choice->columns[i];
 
+		next = end_of_run(choice, i, end);
 		if (!column_kind_is_group(column->kind)) {
 			if (get(context, i, &value))
 				show_value(emitter, column->name, &value);
 		} else if (emitter->style != EMIT_JSON) {
-			show_group(emitter, choice, i, i + 1, get, context);
+			show_group(emitter, choice, i, next, get, context);
 		} else if (is_first_of_kind(choice, i)) {
 			show_group(emitter, choice, i, choice->count, get, context);
 		}

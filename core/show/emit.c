@@ -28,31 +28,50 @@ void emit_end(struct emitter *emitter)
 	text_add_char(emitter->out, '\n');
 }
 
+static char *put(char *at, const char *bytes, size_t size)
+{
+	/* Keys are a few bytes long, and a call to memcpy() would cost more than they do. */
+	if (size >= 4 && size <= 8) {
+		memcpy(at, bytes, 4);
+		memcpy(at + size - 4, bytes + size - 4, 4);
+	} else if (size >= 2 && size < 4) {
+		memcpy(at, bytes, 2);
+		memcpy(at + size - 2, bytes + size - 2, 2);
+	} else {
+		memcpy(at, bytes, size);
+	}
+	return at + size;
+}
+
 static void add_key(struct emitter *emitter, const char *key)
 {
-	static const char separators[] = {
-		[EMIT_WORDS] = ' ', [EMIT_KEYS] = '\n', [EMIT_JSON] = ','
+	static const struct punctuation {
+		char separator, after[2];
+		size_t after_size;
+	} styles[] = {
+		[EMIT_WORDS] = { ' ', "=", 1 },
+		[EMIT_KEYS] = { '\n', ":\t", 2 },
+		[EMIT_JSON] = { ',', "\":", 2 },
 	};
-	struct text *out = emitter->out;
+	const struct punctuation *style = &styles[emitter->style];
+	const bool is_json = emitter->style == EMIT_JSON;
+	const size_t key_size = strlen(key);
+	const size_t group_size = emitter->group && !is_json ? strlen(emitter->group) : 0;
+	char *room = text_room(emitter->out, group_size + key_size + 4);
+	char *at = room;
 
-	if (emitter->separate)
-		text_add_char(out, separators[emitter->style]);
-	emitter->separate = true;
-	if (emitter->style == EMIT_JSON) {
-		text_add_char(out, '"');
-		text_add(out, key);
-		text_add(out, "\":");
+	if (!room)
 		return;
-	}
-	if (emitter->group) {
-		text_add(out, emitter->group);
-		text_add_char(out, '.');
-	}
-	text_add(out, key);
-	if (emitter->style == EMIT_WORDS)
-		text_add_char(out, '=');
-	else
-		text_add(out, ":\t");
+	if (emitter->separate)
+		*at++ = style->separator;
+	if (group_size)
+		at = put(at, emitter->group, group_size);
+	if (group_size || is_json)
+		*at++ = is_json ? '"' : '.';
+	at = put(at, key, key_size);
+	memcpy(at, style->after, sizeof(style->after));
+	emitter->out->length += (size_t)(at - room) + style->after_size;
+	emitter->separate = true;
 }
 
 static void open_json(struct emitter *emitter, char bracket)
@@ -233,4 +252,10 @@ void emit_joined(struct emitter *emitter, const char *key, const char *names, si
 void emit_string(struct emitter *emitter, const char *key, const char *value)
 {
 	emit_bytes(emitter, key, value, strlen(value));
+}
+
+void emit_again(struct emitter *emitter, const char *words, size_t size)
+{
+	text_add_bytes(emitter->out, words, size);
+	emitter->separate = true;
 }

@@ -158,13 +158,28 @@ static unsigned int shade_of(const char *name)
 
 struct wording {
 	const char *entries; /* samples or windows */
-	const char *unit;
+	const char *weight;  /* its name; NULL if it is a time */
 };
+
+static void add_time(struct text *out, double nanoseconds)
+{
+	static const char *const units[] = { "ns", "µs", "ms", "s" };
+	size_t unit = 0;
+
+	for (; nanoseconds >= 1000 && unit + 1 < ARRAY_LENGTH(units); unit++)
+		nanoseconds /= 1000;
+	text_printf(out, "%.*f %s", unit ? 3 : 0, nanoseconds, units[unit]);
+}
 
 static void add_sum(struct text *out, struct sum sum, const struct wording *wording)
 {
-	text_add_i128(out, sum.weight);
-	text_printf(out, " %s in %" PRIu64 " %.*s", wording->unit, sum.samples,
+	if (wording->weight) {
+		text_printf(out, "%s=", wording->weight);
+		text_add_i128(out, sum.weight);
+	} else {
+		add_time(out, (double)sum.weight);
+	}
+	text_printf(out, " in %" PRIu64 " %.*s", sum.samples,
 		    (int)strlen(wording->entries) - (sum.samples == 1), wording->entries);
 }
 
@@ -218,9 +233,10 @@ bool profile_show_flame_graph(struct text *out, const struct profile *profile, i
 			      struct error *error)
 {
 	__attribute__((cleanup(graph_deinit))) struct graph graph = { 0 };
-	const char *unit = profile_unit(profile, member);
 	const struct wording wording = { profile->view->schema.sums_windows ? "windows" : "samples",
-					 unit ? unit : view_weight(profile->view) };
+					 profile_weighs_time(profile, member)
+						 ? NULL
+						 : view_weight(profile->view) };
 
 	if (!stack_list_init(&graph.list, profile, member, error) ||
 	    !stack_list_refuse_negative(&graph.list, profile, error))

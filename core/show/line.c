@@ -1,23 +1,58 @@
 #include "show/line.h"
 
+#include "base/slot.h"
 #include "show/column_show.h"
 
 #include <stdlib.h>
 
+enum {
+	PHRASE_BITS = 7,
+	PHRASE_MAX = 256,
+};
+
+/*
+ * A line's phrase is its leading words after the time, up to the first that is not about the
+ * thread or its place in the code. Most lines repeat a recent one. This is all it depends on.
+ */
+struct phrase_key {
+	const char *symbol, *path;
+	uint64_t ip, offset, period;
+	uint32_t pid, tid, cpu;
+	uint16_t member;
+	uint8_t kind, style;
+	char comm[COMM_SIZE];
+};
+
+struct phrase {
+	struct phrase_key key;
+	size_t length; /* 0 if unused */
+	char text[PHRASE_MAX];
+};
+
+/* How the lines of one choice are put together. */
+struct outline {
+	const struct choice *choice;
+	size_t phrase_first, phrase_end;
+	bool adds_event, needs_place;
+};
+
 struct line_writer {
 	const struct view *view;
 	bool names_member;
-	const struct choice *choice; /* of the line being written */
+	struct outline outline; /* of the latest line */
 	struct reading reading;
+	struct phrase phrases[1 << PHRASE_BITS];
 };
 
 struct line_writer *line_writer_create(const struct view *view, bool names_member)
 {
 	struct line_writer *writer = calloc(1, sizeof(*writer));
 
-	if (writer)
-		*writer =
-			(struct line_writer){ view, names_member, .reading.schema = &view->schema };
+	if (writer) {
+		writer->view = view;
+		writer->names_member = names_member;
+		writer->reading.schema = &view->schema;
+	}
 	return writer;
 }
 
@@ -28,30 +63,117 @@ void line_writer_destroy(struct line_writer *writer)
 	free(writer);
 }
 
+static struct outline outline_of(const struct choice *choice, bool names_member)
+{
+	const size_t first = choice->columns[0]->kind == COLUMN_TIME;
+	struct outline outline = { choice, first, first,
+				   .adds_event =
+					   names_member && !choice_has(choice, COLUMN_EVENT) };
+
+	for (; outline.phrase_end < choice->count; outline.phrase_end++) {
+		const enum column_kind kind = choice->columns[outline.phrase_end]->kind;
+
+		if (kind < COLUMN_EVENT || kind > COLUMN_PERIOD)
+			break;
+		outline.needs_place |= kind == COLUMN_SYM || kind == COLUMN_DSO;
+	}
+	return outline;
+}
+
 static bool get_value(void *context, size_t index, struct value *value)
 {
 	struct line_writer *writer = context;
 
-	return reading_value(&writer->reading, writer->choice->columns[index], value);
+	return reading_value(&writer->reading, writer->outline.choice->columns[index], value);
+}
+
+static void show_columns(struct line_writer *writer, struct emitter *emitter, size_t first,
+			 size_t end)
+{
+	choice_show(emitter, writer->outline.choice, first, end, get_value, writer);
+}
+
+static bool fits(const struct phrase_key *key, const struct phrase_key *wanted, const char *comm)
+{
+	return key->ip == wanted->ip && key->tid == wanted->tid && key->cpu == wanted->cpu &&
+	       key->pid == wanted->pid && key->period == wanted->period &&
+	       key->symbol == wanted->symbol && key->path == wanted->path &&
+	       key->offset == wanted->offset && key->member == wanted->member &&
+	       key->kind == wanted->kind && key->style == wanted->style && !strcmp(key->comm, comm);
+}
+
+/* Without the comm. */
+static struct phrase_key key_of(struct line_writer *writer, enum emit_style style)
+{
+	const struct entry *entry = writer->reading.entry;
+	struct phrase_key key = { .pid = entry->pid,
+				  .tid = entry->tid,
+				  .cpu = entry->cpu,
+				  .member = entry->member,
+				  .kind = (uint8_t)entry->kind,
+				  .style = (uint8_t)style };
+
+	if (entry->kind == ENTRY_SAMPLE) {
+		key.ip = writer->reading.sample.entry->ip;
+		key.period = writer->reading.sample.entry->period;
+	}
+	if (writer->outline.needs_place) {
+		const struct place *place = reading_place(&writer->reading);
+
+		key.symbol = place->symbol;
+		key.path = place->path;
+		key.offset = place->offset;
+	}
+	return key;
+}
+
+static void compose_phrase(struct line_writer *writer, struct emitter *emitter)
+{
+	const struct layout *member = &writer->view->schema.members[writer->reading.entry->member];
+
+	if (writer->outline.adds_event)
+		emit_string(emitter, "event", member->name);
+	show_columns(writer, emitter, writer->outline.phrase_first, writer->outline.phrase_end);
+}
+
+static void show_phrase(struct line_writer *writer, struct emitter *emitter)
+{
+	const struct phrase_key key = key_of(writer, emitter->style);
+	const char *comm = tasks_comm(writer->reading.tasks, key.pid, key.tid);
+	const uint64_t mixed = key.ip + ((uint64_t)key.tid << 20) + (key.cpu << 8) + key.member;
+	struct phrase *phrase = &writer->phrases[slot_of(mixed, PHRASE_BITS)];
+	const struct text *out = emitter->out;
+	const size_t start = out->length;
+
+	if (phrase->length && fits(&phrase->key, &key, comm)) {
+		emit_again(emitter, phrase->text, phrase->length);
+		return;
+	}
+	compose_phrase(writer, emitter);
+	const size_t length = out->length - start;
+
+	if (!length || length > PHRASE_MAX || out->failed || writer->reading.scratch.failed)
+		return;
+	phrase->key = key;
+	memcpy(phrase->key.comm, comm, strnlen(comm, COMM_SIZE - 1));
+	phrase->length = length;
+	memcpy(phrase->text, out->data + start, length);
 }
 
 void line_show(struct line_writer *writer, struct emitter *emitter, const struct entry *entry,
 	       struct tasks *tasks)
 {
 	const struct choice *choice = &view_source(writer->view, entry)->chosen[SETTING_FIELDS];
-	size_t shown = 0;
 
 	if (!choice->count)
 		return;
-	writer->choice = choice;
+	if (writer->outline.choice != choice)
+		writer->outline = outline_of(choice, writer->names_member);
 	reading_start(&writer->reading, entry, tasks);
 	emit_begin(emitter);
-	if (writer->names_member && !choice_has(choice, COLUMN_EVENT)) {
-		shown = choice->columns[0]->kind == COLUMN_TIME;
-		choice_show(emitter, choice, 0, shown, get_value, writer);
-		emit_string(emitter, "event", writer->view->schema.members[entry->member].name);
-	}
-	choice_show(emitter, choice, shown, choice->count, get_value, writer);
+	show_columns(writer, emitter, 0, writer->outline.phrase_first);
+	show_phrase(writer, emitter);
+	show_columns(writer, emitter, writer->outline.phrase_end, choice->count);
 	if (entry->kind == ENTRY_WINDOW && ((const struct window_entry *)entry)->off == NO_TRIGGER)
 		emit_u64(emitter, "unclosed", 1);
 	emit_end(emitter);

@@ -85,7 +85,7 @@ static uint64_t add_string(struct encoder *encoder, const char *string)
 static void add_sample_type(struct encoder *encoder, const char *name, const char *unit)
 {
 	add_number(&encoder->message, VALUE_TYPE_NAME, add_string(encoder, name));
-	add_number(&encoder->message, VALUE_TYPE_UNIT, add_string(encoder, unit ? unit : "count"));
+	add_number(&encoder->message, VALUE_TYPE_UNIT, add_string(encoder, unit));
 	add_message(&encoder->out, PROFILE_SAMPLE_TYPE, &encoder->message);
 }
 
@@ -145,8 +145,9 @@ static void add_heading(struct encoder *encoder, const struct profile *profile, 
 	AUTO_TEXT struct text comment = { 0 };
 
 	add_string(encoder, "");
-	add_sample_type(encoder, entries, NULL);
-	add_sample_type(encoder, view_weight(profile->view), profile_unit(profile, member));
+	add_sample_type(encoder, entries, "count");
+	add_sample_type(encoder, view_weight(profile->view),
+			profile_weighs_time(profile, member) ? "nanoseconds" : "count");
 	/* This keeps pprof from looking for binaries to name the frames. */
 	add_number(&encoder->message, FIELD_ID, ONLY_MAPPING);
 	add_number(&encoder->message, MAPPING_HAS_FUNCTIONS, true);

@@ -126,12 +126,12 @@ static bool weighs_time(const struct profile *profile, size_t member)
 		(choice_has(weight, COLUMN_PERIOD) || choice_has(weight, COLUMN_COUNT)));
 }
 
-const char *profile_unit(const struct profile *profile, int member)
+bool profile_weighs_time(const struct profile *profile, int member)
 {
 	for (size_t i = 0; i < profile->view->schema.member_count; i++)
 		if (member_is_shown(member, i) && !weighs_time(profile, i))
-			return NULL;
-	return "nanoseconds";
+			return false;
+	return true;
 }
 
 void profile_tell_omissions(struct text *out, const struct profile *profile, int member)

@@ -75,5 +75,7 @@ void reading_deinit(struct reading *reading);
 void reading_start(struct reading *reading, const struct entry *entry, struct tasks *tasks);
 /* False if this entry lacks the value. It is valid until the next call. */
 bool reading_value(struct reading *reading, const struct column *column, struct value *value);
+/* Where a sample was taken. */
+const struct place *reading_place(struct reading *reading);
 /* A sample's frames, leaf first: at least one. */
 const struct place *reading_stack(struct reading *reading, size_t *depth);

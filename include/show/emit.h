@@ -49,3 +49,5 @@ void emit_bytes(struct emitter *emitter, const char *key, const char *value, siz
 void emit_joined(struct emitter *emitter, const char *key, const char *names, size_t size);
 /* A sum that may need more than 64 bits. */
 void emit_i128(struct emitter *emitter, const char *key, __int128 value);
+/* Adds words that an emitter of the same style wrote at the same point of an earlier record. */
+void emit_again(struct emitter *emitter, const char *words, size_t size);

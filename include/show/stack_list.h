@@ -28,7 +28,7 @@ bool stack_list_refuse_negative(const struct stack_list *list, const struct prof
 /* Level 0 is the outermost. */
 const char *stack_name(const struct stack *stack, size_t level);
 enum frame_origin stack_origin(const struct stack *stack, size_t level);
-/* What the shown members' weights are in: "nanoseconds", or NULL if that is not known. */
-const char *profile_unit(const struct profile *profile, int member);
+/* Whether the shown members' weights are all in nanoseconds. */
+bool profile_weighs_time(const struct profile *profile, int member);
 /* Appends what the sums leave out, if anything, as the rest of a sentence. */
 void profile_tell_omissions(struct text *out, const struct profile *profile, int member);

@@ -8,6 +8,8 @@
 #include "show/line.h"
 #include "show/profile_show.h"
 
+#include <stdio.h>
+
 enum {
 	PID = 4200000, /* above any real one */
 	LIBRARY = 0x100000,
@@ -96,7 +98,7 @@ static inline union made_entry *begin_entry(struct made_run *run, enum entry_kin
 
 static inline void name_thread(struct made_run *run, const char *comm)
 {
-	memcpy(begin_entry(run, ENTRY_COMM)->comm.comm, comm, strnlen(comm, COMM_SIZE - 1));
+	snprintf(begin_entry(run, ENTRY_COMM)->comm.comm, COMM_SIZE, "%s", comm);
 	tasks_apply(run->tasks, &run->entry.head);
 }
 

@@ -58,7 +58,7 @@ static void stacks_add_up(void **state)
 						      "app;lib+0x3;lib+0x1 100\n"
 						      "app;lib+0x3;lib+0x2 300\n"
 						      "app;lib+0x3;lib+0x4;lib+0x2 600\n");
-	assert_contains(flame_graph(run), "<title>lib+0x3\n83.33%: 1000 nanoseconds in 3 samples<");
+	assert_contains(flame_graph(run), "<title>lib+0x3\n83.33%: 1.000 µs in 3 samples<");
 	set_view(run, ALONE(CLOCK), "", "stack", "");
 	add(run, make_tick(run, 5, STACK(1, 3)));
 	assert_string_equal(top(run, 0), "weight=5 share=100.0 samples=1 stack=lib+0x3;lib+0x1\n");
@@ -135,7 +135,7 @@ static void an_empty_profile_claims_nothing(void **state)
 			    "{\"number\":0,\"sum\":0,\"weight\":\"period\",\"buckets\":[]}\n");
 	assert_contains(flame_graph(run), "There are no samples");
 	add(run, make_tick(run, 0, STACK(1)));
-	assert_contains(flame_graph(run), "0 nanoseconds in 1 sample<");
+	assert_contains(flame_graph(run), ">0 ns in 1 sample<");
 }
 
 static void windows_add_up_and_omissions_are_told(void **state)
@@ -158,7 +158,8 @@ static void windows_add_up_and_omissions_are_told(void **state)
 			    "# lost=5\n# unweighted=1\n");
 	assert_string_equal(folded(run, 0), "3;worker\\x201 30\n[none];worker\\x201 10\n");
 	assert_contains(histogram(run, EMIT_KEYS, 0), "\nlost:\t5\nunweighted:\t1\n");
-	assert_contains(flame_graph(run), "2 windows; 5 more were lost; 1 more had no weight");
+	assert_contains(flame_graph(run),
+			"off.ret=40 in 2 windows; 5 more were lost; 1 more had no weight");
 }
 
 static void members_are_kept_apart(void **state)

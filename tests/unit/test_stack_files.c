@@ -91,7 +91,7 @@ static void the_flame_graph_zooms_and_searches(void **state)
 	assert_contains(page, "start: all 100, &lt;/svg&gt;]]&gt;&amp;\";\\x0a\\xff 10, app 90, "
 			      "&lt;b&gt;\xef\xbf\xbd+0x1 10, lib+0xa 75, lib+0xb 15, lib+0xc 50, "
 			      "lib+0xd 25, lib+0xc 15, lib+0xc 15\n");
-	assert_contains(page, "hover: 75.00%: 7500000 nanoseconds in 2 samples — lib+0xa\n");
+	assert_contains(page, "hover: 75.00%: 7.500 ms in 2 samples — lib+0xa\n");
 	assert_contains(page, "zoom: all 100, app 100, lib+0xa 100, lib+0xc 67, lib+0xd 33\n");
 	assert_contains(page, "reset: same as at the start\n");
 	assert_contains(page, "search lib+0xc: 3 recoloured, Matched: 65.00% of all\n");

@@ -184,6 +184,34 @@ static void registers_that_the_kernel_lacked_are_left_out(void **state)
 	assert_contains(run->error.text, "regs_mask");
 }
 
+static void one_writer_follows_every_change(void **state)
+{
+	struct made_run *run = *state;
+
+	set_view(run, SET, "", "", "");
+	struct line_writer *writer = line_writer_create(run->view, true);
+
+	/* Each step changes one thing, and each line is compared with a new writer's. */
+	for (unsigned int step = 0; step < 1024; step++) {
+		const unsigned int bits = (step / 2) ^ (step / 4);
+		const enum emit_style style = bits & 1 ? EMIT_JSON : EMIT_WORDS;
+		AUTO_TEXT struct text line = { 0 };
+
+		name_thread(run, bits & 2 ? "app" : "apple");
+		map_library(run, bits & 4 ? "/absent/one" : "/absent/two");
+		struct sample_entry *sample = make_sample(run, bits & 8, bits & 16);
+
+		sample->head.cpu = bits & 32;
+		sample->head.tid += bits & 64;
+		sample->head.pid += bits & 128;
+		sample->head.member = (uint16_t)(bits >> 8);
+		line_show(writer, &(struct emitter){ &line, .style = style }, &sample->head,
+			  run->tasks);
+		assert_string_equal(text_string(&line), line_of(run, style, true));
+	}
+	line_writer_destroy(writer);
+}
+
 #define WINDOW_START "time=5.000000002 cpu=1 pid=4200000 tid=4200000 comm=app count=7 duration=40"
 
 static void window_lines_show_their_own_triggers(void **state)
@@ -239,6 +267,7 @@ int main(void)
 		MADE_RUN_TEST(fields_keep_their_order_and_json_gathers_groups),
 		MADE_RUN_TEST(a_set_shows_what_each_member_has),
 		MADE_RUN_TEST(registers_that_the_kernel_lacked_are_left_out),
+		MADE_RUN_TEST(one_writer_follows_every_change),
 		MADE_RUN_TEST(window_lines_show_their_own_triggers),
 		MADE_RUN_TEST(sym_has_an_offset_in_lines_but_not_in_top),
 	};
