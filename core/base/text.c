@@ -92,6 +92,10 @@ void text_add_i128(struct text *text, __int128 value)
 	char low_digits[20];
 	size_t start = sizeof(low_digits);
 
+	if (value == (int64_t)value) {
+		text_add_i64(text, (int64_t)value);
+		return;
+	}
 	for (; rest > UINT64_MAX; rest /= 10)
 		low_digits[--start] = (char)('0' + rest % 10);
 	if (value < 0)

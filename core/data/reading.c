@@ -37,21 +37,22 @@ const struct place *reading_place(struct reading *reading)
 	return &reading->place;
 }
 
+static void walk_stack(struct reading *reading)
+{
+	if (!reading->frames)
+		reading->frames = malloc(STACK_DEPTH_MAX * sizeof(*reading->frames));
+	if (reading->frames)
+		reading->depth = tasks_stack(reading->tasks, &reading->sample, reading->frames);
+	else
+		reading->scratch.failed = true;
+}
+
 const struct place *reading_stack(struct reading *reading, size_t *depth)
 {
-	const bool has_stack = reading->sample.chain || reading->sample.stack;
-
-	if (has_stack && !reading->frames)
-		reading->frames = malloc(STACK_DEPTH_MAX * sizeof(*reading->frames));
-	if (!has_stack || !reading->frames) {
-		reading->scratch.failed |= has_stack;
-		*depth = 1;
-		return reading_place(reading);
-	}
-	if (!reading->depth)
-		reading->depth = tasks_stack(reading->tasks, &reading->sample, reading->frames);
-	*depth = reading->depth;
-	return reading->frames;
+	if (!reading->depth && (reading->sample.chain || reading->sample.stack))
+		walk_stack(reading);
+	*depth = reading->depth ? reading->depth : 1;
+	return reading->depth ? reading->frames : reading_place(reading);
 }
 
 static void add_name_and_offset(struct text *out, const struct place *place)

@@ -120,7 +120,7 @@ static void show_default_fields(const struct scope *scope, struct text *text)
 
 		if (scope->view->has_schema ? field_name_find(name, scope) != NULL
 					    : name.kind <= COLUMN_PERIOD)
-			add_word(text, name, NULL);
+			add_word(text, name, "");
 	}
 }
 
@@ -141,7 +141,7 @@ static bool choose_defaults(const struct scope *scope, enum view_setting setting
 	}
 	if (text->length || (scope->view->has_schema && !field_name_find(name, scope)))
 		return true;
-	add_word(text, name, NULL);
+	add_word(text, name, "");
 	return choose(scope, setting, name);
 }
 
@@ -162,12 +162,13 @@ static bool compile(struct view *view, enum view_setting setting, const char *wr
 		    struct error *error)
 {
 	const struct scope scope = scope_of(view, setting);
-	AUTO_FREE char *words = strdup(written ? written : "");
+	char *words = strdup(written ? written : "");
 	AUTO_TEXT struct text text = { 0 };
+	const bool ok =
+		words ? choose_words(&scope, setting, words, &text, error) : fail_memory(error);
 
-	if (!words)
-		return fail_memory(error);
-	if (!choose_words(&scope, setting, words, &text, error))
+	free(words);
+	if (!ok)
 		return false;
 	if (!choose_defaults(&scope, setting, &text))
 		return fail_memory(error);

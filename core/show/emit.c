@@ -141,12 +141,7 @@ void emit_u64(struct emitter *emitter, const char *key, uint64_t value)
 
 void emit_i64(struct emitter *emitter, const char *key, int64_t value)
 {
-	const bool would_round = value > JSON_EXACT_MAX || value < -JSON_EXACT_MAX;
-
-	add_key(emitter, key);
-	quote_in_json(emitter, would_round);
-	text_add_i64(emitter->out, value);
-	quote_in_json(emitter, would_round);
+	emit_i128(emitter, key, value);
 }
 
 void emit_i128(struct emitter *emitter, const char *key, __int128 value)

@@ -7,13 +7,12 @@
 #include <sys/param.h>
 
 /* The path is from the top of the tree, where make runs. */
-#define EMBED(name, path)                                                          \
-	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n" \
-		".popsection");                                                    \
-	extern const char name[] __attribute__((visibility("hidden")))
+#define EMBED(name, path) \
+	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection")
 
 EMBED(flame_graph_style, "core/show/flame_graph.css");
 EMBED(flame_graph_script, "core/show/flame_graph.js");
+__attribute__((visibility("hidden"))) extern const char flame_graph_style[], flame_graph_script[];
 
 enum {
 	WIDTH = 1200,
@@ -229,31 +228,38 @@ static void add_heading(struct text *out, const struct graph *graph, const struc
 	text_add(out, "</text>\n<text id=\"details\" x=\"10\" y=\"64\"/>\n");
 }
 
-bool profile_show_flame_graph(struct text *out, const struct profile *profile, int member,
-			      struct error *error)
+static void draw(struct text *out, const struct graph *graph, const struct profile *profile,
+		 int member)
 {
-	__attribute__((cleanup(graph_deinit))) struct graph graph = { 0 };
 	const struct wording wording = { profile->view->schema.sums_windows ? "windows" : "samples",
 					 profile_weighs_time(profile, member)
 						 ? NULL
 						 : view_weight(profile->view) };
 
-	if (!stack_list_init(&graph.list, profile, member, error) ||
-	    !stack_list_refuse_negative(&graph.list, profile, error))
-		return false;
-	if (!lay_out(&graph))
-		return fail_memory(error);
 	text_printf(out,
 		    "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 		    "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%zu\">\n"
 		    "<style><![CDATA[\n%s]]></style>\n"
 		    "<rect id=\"page\" width=\"100%%\" height=\"100%%\"/>\n",
-		    WIDTH, HEADER_HEIGHT + (graph.levels + 1) * ROW_HEIGHT + FOOTER_HEIGHT,
+		    WIDTH, HEADER_HEIGHT + (graph->levels + 1) * ROW_HEIGHT + FOOTER_HEIGHT,
 		    flame_graph_style);
-	add_heading(out, &graph, profile, member, &wording);
+	add_heading(out, graph, profile, member, &wording);
 	text_add(out, "<svg id=\"frames\" x=\"0.8%\" width=\"98.4%\">\n");
-	for (size_t i = 0; i < graph.box_count; i++)
-		add_box(out, &graph, graph.boxes[i], &wording);
+	for (size_t i = 0; i < graph->box_count; i++)
+		add_box(out, graph, graph->boxes[i], &wording);
 	text_printf(out, "</svg>\n<script><![CDATA[\n%s]]></script>\n</svg>\n", flame_graph_script);
-	return !out->failed || fail_memory(error);
+}
+
+bool profile_show_flame_graph(struct text *out, const struct profile *profile, int member,
+			      struct error *error)
+{
+	struct graph graph = { 0 };
+	const bool ok = stack_list_init(&graph.list, profile, member, error) &&
+			stack_list_refuse_negative(&graph.list, profile, error) &&
+			(lay_out(&graph) || fail_memory(error));
+
+	if (ok)
+		draw(out, &graph, profile, member);
+	graph_deinit(&graph);
+	return ok && (!out->failed || fail_memory(error));
 }

@@ -1,4 +1,3 @@
-#include "base/memory.h"
 #include "data/profile_tables.h"
 #include "show/column_show.h"
 #include "show/profile_show.h"
@@ -106,20 +105,11 @@ static void show_note(struct emitter *emitter, const char *key, uint64_t count)
 	emit_end(emitter);
 }
 
-bool profile_show_top(struct emitter *emitter, const struct profile *profile, int member,
-		      struct error *error)
+/* `rows` has room for every row, and `wholes` for every member. */
+static void show_rows(struct emitter *emitter, const struct profile *profile, int member,
+		      struct top_row *rows, __int128 *wholes)
 {
-	const struct schema *schema = &profile->view->schema;
-	const size_t members = schema->member_count;
 	const struct omissions omissions = profile_omissions(profile, member);
-	AUTO_FREE struct top_row *rows =
-		calloc(HASH_COUNT(profile->groups.rows) + members + 1, sizeof(*rows));
-	AUTO_FREE __int128 *wholes = calloc(members + 1, sizeof(*wholes));
-
-	if (!profile_is_whole(profile, error))
-		return false;
-	if (!rows || !wholes)
-		return fail_memory(error);
 	const size_t count = collect(profile, member, rows);
 
 	/* Shares are of magnitudes, so that they add up to 100 even if some rows are negative. */
@@ -128,8 +118,26 @@ bool profile_show_top(struct emitter *emitter, const struct profile *profile, in
 	qsort(rows, count, sizeof(*rows), compare_rows);
 	for (size_t i = 0; i < count; i++)
 		show_row(emitter, profile, &rows[i], wholes[rows[i].member],
-			 schema->is_set && member == ALL_MEMBERS);
+			 profile->view->schema.is_set && member == ALL_MEMBERS);
 	show_note(emitter, "lost", omissions.lost);
 	show_note(emitter, "unweighted", omissions.unweighted);
-	return !emitter->out->failed || fail_memory(error);
+}
+
+bool profile_show_top(struct emitter *emitter, const struct profile *profile, int member,
+		      struct error *error)
+{
+	const size_t members = profile->view->schema.member_count;
+
+	if (!profile_is_whole(profile, error))
+		return false;
+	struct top_row *rows =
+		calloc(HASH_COUNT(profile->groups.rows) + members + 1, sizeof(*rows));
+	__int128 *wholes = calloc(members + 1, sizeof(*wholes));
+	const bool has_room = rows && wholes;
+
+	if (has_room)
+		show_rows(emitter, profile, member, rows, wholes);
+	free(rows);
+	free(wholes);
+	return (has_room && !emitter->out->failed) || fail_memory(error);
 }

@@ -81,9 +81,9 @@ struct made_run {
 	struct tasks *tasks;
 	struct view *view;
 	struct profile *profile;
-	union made_entry entry;
 	struct text out;
 	struct error error;
+	union made_entry entry;
 };
 
 static inline union made_entry *begin_entry(struct made_run *run, enum entry_kind kind)
