@@ -8,8 +8,9 @@ subject_flags_lld := -fPIE -pie -fuse-ld=lld
 subject_flags_guarded := $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),-fcf-protection -z ibtplt)
 subject_flags_renamed := -Dleaf=twig
 subject_flags_frameless := -fomit-frame-pointer
+subject_flags_undescribed := -fno-asynchronous-unwind-tables -fno-unwind-tables
 subject_flags_anonymous := -Wl,--build-id=none
-LINKED_SUBJECTS := $(addprefix $(SUBJECTS)/,pie fixed lld guarded renamed frameless anonymous)
+LINKED_SUBJECTS := $(addprefix $(SUBJECTS)/,pie fixed lld guarded renamed undescribed frameless anonymous)
 SYMBOL_SUBJECTS := $(LINKED_SUBJECTS) $(addprefix $(SUBJECTS)/,pie.stripped anonymous.stripped \
 	overloads.so late.so arm64.so power.so)
 
@@ -36,5 +37,8 @@ $(SUBJECTS)/%.so: tests/symbols/%.s
 	@mkdir -p $(@D)
 	clang --target=$(SUBJECT_TARGET) -shared -nostdlib -fuse-ld=lld -o $@ $<
 
-$(addprefix $(BUILD)/tests/unit/test_,symbols symbol_lookup stacks perf_data perf_data_trace): \
+$(addprefix $(BUILD)/tests/unit/test_,symbols symbol_faults symbol_lookup stacks perf_data perf_data_trace): \
 	| $(SYMBOL_SUBJECTS)
+
+$(BUILD)/tests/unit/test_symbol_faults: LIBS += \
+	-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray,--wrap=strdup

@@ -51,6 +51,8 @@ static bool choose_events(struct perf_data *file)
 
 		file->events[file->first_member + i] =
 			(struct file_event){ .layout = layout, .attr = attr_in_file(layout, !i) };
+		if (layout->attr.perf.sample_type & PERF_SAMPLE_STACK_USER)
+			file->has_stack_copies = true;
 	}
 	return file->events;
 }

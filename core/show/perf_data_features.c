@@ -66,12 +66,15 @@ static void put_terminated(struct text *out, const char *string)
 /* ftrace's own ring is not in the file, but perf takes the size of a long from its layout. */
 static void put_ring_description(struct text *out)
 {
-	char page[256];
+	const size_t data = 8 + sizeof(long);
+	char page[320];
 
 	snprintf(page, sizeof(page),
 		 "\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
-		 "\tfield: local_t commit;\toffset:8;\tsize:%zu;\tsigned:1;\n",
-		 sizeof(long));
+		 "\tfield: local_t commit;\toffset:8;\tsize:%zu;\tsigned:1;\n"
+		 "\tfield: int overwrite;\toffset:8;\tsize:1;\tsigned:1;\n"
+		 "\tfield: char data;\toffset:%zu;\tsize:%zu;\tsigned:0;\n",
+		 sizeof(long), data, (size_t)getpagesize() - data);
 	put_terminated(out, "header_page");
 	put_u64(out, strlen(page));
 	text_add(out, page);

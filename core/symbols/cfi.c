@@ -19,7 +19,7 @@ enum {
 struct cfi {
 	pthread_mutex_t lock; /* libdw fills caches as it is asked */
 	struct elf_file file;
-	Dwarf_CFI *tables;
+	Dwarf_CFI *tables; /* NULL if the file has none */
 	size_t memory;
 };
 
@@ -40,27 +40,34 @@ struct cfi_rule {
 	struct operation operations[];
 };
 
+/* libdw gets the two sections and no descriptor: on a damaged file it would read the whole. */
+static bool read_tables(struct cfi *cfi)
+{
+	struct elf_section frames, index = { 0 };
+
+	if (!elf_file_section(&cfi->file, ".eh_frame", &frames))
+		return !cfi->file.failed;
+	if (!elf_file_section(&cfi->file, ".eh_frame_hdr", &index) && cfi->file.failed)
+		return false;
+	elf_cntl(cfi->file.elf, ELF_C_FDDONE);
+	cfi->tables = dwarf_getcfi_elf(cfi->file.elf);
+	cfi->memory = frames.size + index.size;
+	return cfi->tables;
+}
+
 struct cfi *cfi_create(int fd)
 {
 	struct cfi *cfi = calloc(1, sizeof(*cfi));
-	struct elf_section frames, index = { 0 };
 	struct error ignored;
 
 	if (!cfi)
 		return NULL;
 	pthread_mutex_init(&cfi->lock, NULL);
-	/* Reading both sections first holds them to a size that libdw would not. */
-	if (elf_file_init(&cfi->file, fd, &ignored) &&
-	    elf_file_section(&cfi->file, ".eh_frame", &frames) &&
-	    (elf_file_section(&cfi->file, ".eh_frame_hdr", &index) || !cfi->file.failed)) {
-		cfi->tables = dwarf_getcfi_elf(cfi->file.elf);
-		cfi->memory = frames.size + index.size;
-		elf_cntl(cfi->file.elf, ELF_C_FDDONE);
+	if (!elf_file_init(&cfi->file, fd, &ignored) || !read_tables(cfi)) {
+		cfi_destroy(cfi);
+		return NULL;
 	}
-	if (cfi->tables)
-		return cfi;
-	cfi_destroy(cfi);
-	return NULL;
+	return cfi;
 }
 
 void cfi_destroy(struct cfi *cfi)
@@ -137,7 +144,8 @@ struct cfi_rule *cfi_rule_at(struct cfi *cfi, uint64_t linked_address)
 	*rule = (struct cfi_rule){ 0 };
 	pthread_mutex_lock(&cfi->lock);
 	errno = 0;
-	const bool is_made = dwarf_cfi_addrframe(cfi->tables, linked_address, &state) == 0 &&
+	const bool is_made = cfi->tables &&
+			     dwarf_cfi_addrframe(cfi->tables, linked_address, &state) == 0 &&
 			     compile(rule, state);
 	const int reason = errno == ENOMEM ? ENOMEM : ENOENT;
 

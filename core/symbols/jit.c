@@ -126,6 +126,15 @@ static bool read_line(void *context, char *line)
 	return false;
 }
 
+static uint64_t hash_before(int fd, uint64_t offset)
+{
+	char bytes[256];
+	const size_t wanted = offset < sizeof(bytes) ? offset : sizeof(bytes);
+	const ssize_t size = pread(fd, bytes, wanted, (off_t)(offset - wanted));
+
+	return size < 0 ? 0 : hash_bytes(0, bytes, (size_t)size);
+}
+
 void jit_map_read(struct jit_map *map, int fd, size_t room)
 {
 	struct stamp stamp;
@@ -133,9 +142,11 @@ void jit_map_read(struct jit_map *map, int fd, size_t room)
 	if (!stamp_take(&stamp, fd) ||
 	    (map->born && stamp_written_at(&stamp) < (int64_t)map->born - birth_slack))
 		return;
-	if (stamp.size < map->offset)
+	/* A JVM writes its map anew each time that it is asked to. */
+	if (map->offset && map->last_bytes != hash_before(fd, map->offset))
 		jit_map_restart(map, map->born);
 	lines_each(fd, &map->offset, read_line, &(struct reading){ map, map->memory + room });
+	map->last_bytes = hash_before(fd, map->offset);
 }
 
 const char *jit_map_name(const struct jit_map *map, uint64_t address, uint64_t *start)

@@ -109,7 +109,7 @@ void locate_user(struct locator *locator, const struct task *process, uint64_t a
 				 .offset = address - mapping->start + mapping->file_offset };
 	if (image) {
 		name_linked_code(image, place);
-	} else if (module->key.kind == MODULE_JIT || !strncmp(module->key.path, "/memfd:", 7)) {
+	} else if (module_may_be_generated(module)) {
 		name_generated_code(locator, process, module, time, place);
 		return;
 	}

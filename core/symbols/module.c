@@ -13,7 +13,7 @@ struct version {
 	struct stamp stamp;
 	int64_t written_at;
 	uint64_t seen_until;
-	struct build_id build_id;
+	struct outline outline;
 	bool tried_image, tried_cfi;
 	struct image *image;
 };
@@ -41,7 +41,7 @@ static void add_version(struct module *module, int fd, const struct stamp *stamp
 		version->seen_until = UINT64_MAX;
 	}
 	if (elf_file_init(&file, fd, &ignored))
-		version->build_id = file.build_id;
+		version->outline = (struct outline){ file.build_id, file.segments };
 	module->versions = version;
 }
 
@@ -149,13 +149,13 @@ struct cfi *module_cfi(struct module *module, uint64_t mapped_at)
 	return image ? image->cfi : NULL;
 }
 
-const struct build_id *module_build_id(struct module *module, uint64_t mapped_at)
+const struct outline *module_outline(struct module *module, uint64_t mapped_at)
 {
 	pthread_mutex_lock(&module->lock);
 	const struct version *version = version_at(module, mapped_at);
 
 	pthread_mutex_unlock(&module->lock);
-	return version && version->build_id.size ? &version->build_id : NULL;
+	return version ? &version->outline : NULL;
 }
 
 static void read_jit_map(struct module *module)

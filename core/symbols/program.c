@@ -115,9 +115,7 @@ bool program_runtime_address(const struct file_access *access, int fd, const cha
 
 	if (!elf_file_init(&file, fd, error))
 		return fail_in(error, path);
-	for (size_t i = file.segments.count; i--;)
-		if (file.segments.items[i].is_code)
-			placement.segment = &file.segments.items[i];
+	placement.segment = first_code_segment(&file.segments);
 	if (!placement.segment)
 		return fail(error, ENOEXEC, "%s has no code, so it cannot be found in a process",
 			    path);

@@ -22,6 +22,14 @@ void build_id_from_notes(struct build_id *id, const void *notes, size_t size)
 	}
 }
 
+const struct segment *first_code_segment(const struct segments *segments)
+{
+	for (size_t i = 0; i < segments->count; i++)
+		if (segments->items[i].is_code)
+			return &segments->items[i];
+	return NULL;
+}
+
 const struct segment *segment_of_code(const struct segments *segments, uint64_t file_offset)
 {
 	for (size_t i = 0; i < segments->count; i++) {

@@ -62,7 +62,7 @@ bool unwind_begin(const struct unwinder *unwinder, const struct sample *sample, 
 	       frame_get(frame, frame->stack_register, &frame->stack_start);
 }
 
-/* False if it is not known whether there is a rule. */
+/* False if a rule may exist but cannot be read: guessing in its place would skip frames. */
 static bool load_rule(const struct space *space, uint64_t address, struct cfi_rule **rule)
 {
 	const struct mapping *mapping = space_find(space, address);
@@ -74,9 +74,11 @@ static bool load_rule(const struct space *space, uint64_t address, struct cfi_ru
 	const struct image *image = module_image(mapping->module, mapping->time);
 	struct cfi *cfi = module_cfi(mapping->module, mapping->time);
 
-	if (!image || !cfi ||
+	if (!image)
+		return module_may_be_generated(mapping->module);
+	if (!cfi ||
 	    !image_linked_address(image, address - mapping->start + mapping->file_offset, &linked))
-		return true;
+		return false;
 	*rule = cfi_rule_at(cfi, linked);
 	return *rule || errno == ENOENT;
 }

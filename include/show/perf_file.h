@@ -54,6 +54,7 @@ struct perf_data {
 	struct file_event *events; /* by member; an event's id is its member + 1 */
 	size_t event_count;	   /* of those in the file */
 	size_t first_member;
+	bool has_stack_copies;
 	struct file_section attrs, data;
 	size_t round_start;
 	uint64_t last_time;
@@ -77,12 +78,15 @@ void put_zeros(struct text *out, size_t count);
 /* With at least one NUL, to a multiple of 8 bytes. */
 void put_padded(struct text *out, const char *string);
 void put_at(struct text *out, size_t offset, const void *bytes, size_t size);
+void put_task(struct text *out, const struct entry *entry);
 /* Returns where the record starts, for record_end(), which sets its size. */
 size_t record_begin(struct text *out, uint32_t type, uint32_t misc);
 void record_end(struct text *out, size_t start);
 /* Ends one of the kernel's kinds of record, which say where and when they were made. */
 void record_end_with_id(struct text *out, size_t start, const struct entry *entry, size_t member);
 void perf_file_add_sample(struct perf_data *file, const struct sample_entry *entry);
+
+/* perf_data_tasks.c */
 void perf_file_add_task(struct perf_data *file, const struct entry *entry, uint64_t time);
 void perf_file_add_kernel(struct perf_data *file);
 

@@ -50,7 +50,7 @@ struct cfi;
 /* How to get from one instruction's frame to its caller's. */
 struct cfi_rule;
 
-/* NULL if the file has none. `fd` is not used afterwards. */
+/* NULL if it cannot be read. `fd` is not used afterwards. */
 struct cfi *cfi_create(int fd);
 void cfi_destroy(struct cfi *cfi);
 size_t cfi_memory(const struct cfi *cfi);

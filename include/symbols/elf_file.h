@@ -68,5 +68,6 @@ void elf_file_each_import(struct elf_file *file, elf_symbol_visitor *visit, void
 
 /* Reads the build id from a run of ELF notes in this machine's byte order. */
 void build_id_from_notes(struct build_id *id, const void *notes, size_t size);
+const struct segment *first_code_segment(const struct segments *segments);
 const struct segment *segment_of_code(const struct segments *segments, uint64_t file_offset);
 const struct segment *segment_of_address(const struct segments *segments, uint64_t address);

@@ -7,6 +7,7 @@ struct jit_map {
 	void *tree;
 	struct jit_symbol *all; /* replaced ones too, since their names may be in use */
 	uint64_t offset;	/* how much of the file has been read */
+	uint64_t last_bytes;	/* a hash of the end of that part */
 	uint64_t read_at;
 	uint64_t born; /* of the process that the tree describes */
 	size_t memory;

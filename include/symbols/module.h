@@ -27,6 +27,12 @@ struct sighting {
 	uint64_t start, end;
 };
 
+/* What a program's headers say, which is read without its symbols. */
+struct outline {
+	struct build_id build_id;
+	struct segments segments;
+};
+
 /* One thing that tasks map. It lives as long as its `modules`. */
 struct module {
 	struct module_key key;
@@ -53,6 +59,12 @@ static inline struct module *module_of(const struct mmap_entry *entry)
 	return (struct module *)(uintptr_t)entry->module;
 }
 
+/* Some runtimes map their code from a memfd, to have it writable elsewhere. */
+static inline bool module_may_be_generated(const struct module *module)
+{
+	return module->key.kind == MODULE_JIT || !strncmp(module->key.path, "/memfd:", 7);
+}
+
 /* What a module asks of its `modules`. */
 const struct file_access *modules_access(const struct modules *modules);
 struct kernel *modules_kernel(struct modules *modules);
@@ -77,7 +89,7 @@ int module_open(struct module *module);
  */
 struct image *module_image(struct module *module, uint64_t mapped_at);
 struct cfi *module_cfi(struct module *module, uint64_t mapped_at);
-const struct build_id *module_build_id(struct module *module, uint64_t mapped_at);
+const struct outline *module_outline(struct module *module, uint64_t mapped_at);
 /* For a sample at `time` of the process first seen at `born`. */
 const char *module_jit_name(struct module *module, uint64_t address, uint64_t born, uint64_t time,
 			    uint64_t *start);

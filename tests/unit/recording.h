@@ -12,10 +12,15 @@ enum {
 	RING_SIZE = 16 << 20
 };
 
-#define FOR_EACH_ENTRY(entry, log)                          \
-	for (struct entry * (entry) = (void *)(log)->data;  \
-	     (char *)(entry) < (log)->data + (log)->length; \
-	     (entry) = (void *)((char *)(entry) + (entry)->size))
+static inline struct entry *entry_after(const struct text *log, struct entry *previous)
+{
+	const size_t at = previous ? (size_t)((char *)previous - log->data) + previous->size : 0;
+
+	return at < log->length ? (void *)(log->data + at) : NULL;
+}
+
+#define FOR_EACH_ENTRY(each, log) \
+	for (struct entry * (each) = entry_after(log, NULL); each; (each) = entry_after(log, each))
 
 static inline void log_add(struct text *log, struct entry head, const void *body, size_t size)
 {

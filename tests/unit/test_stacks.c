@@ -58,6 +58,15 @@ static void unwinds_without_frame_pointers(void **state)
 			    "- finish ends_in_call main - _start \n");
 }
 
+static void crosses_undescribed_code_by_its_frame_pointers(void **state)
+{
+	(void)state;
+	union attr attr = each_getppid(0);
+
+	copy_stacks(&attr, 8192);
+	assert_contains(stacks_of(attr, "$S/undescribed call"), "- leaf middle outer main -");
+}
+
 static void stops_where_the_copy_ends(void **state)
 {
 	(void)state;
@@ -149,6 +158,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		SCENE_TEST(follows_frame_pointers),
 		SCENE_TEST(unwinds_without_frame_pointers),
+		SCENE_TEST(crosses_undescribed_code_by_its_frame_pointers),
 		SCENE_TEST(stops_where_the_copy_ends),
 		SCENE_TEST(unwinds_from_any_instruction),
 		SCENE_TEST(puts_the_kernel_before_the_program),

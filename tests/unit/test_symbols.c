@@ -298,6 +298,9 @@ static void follows_a_growing_jit_map(void **state)
 	assert_string_equal(name_at(scene.child, code + 64), "second");
 	assert_string_equal(name_at(scene.child, code + 8), "moved");
 	assert_string_equal(name_at(scene.child, code), "(none)");
+	shell("(echo '%" PRIx64 " 8 rewritten'; seq 99) >%s", code, map);
+	assert_string_equal(name_at(scene.child, code), "rewritten");
+	assert_string_equal(name_at(scene.child, code + 64), "(none)");
 }
 
 static void ignores_a_stale_or_planted_jit_map(void **state)
@@ -329,6 +332,29 @@ static void reads_a_jit_map_by_the_pid_in_its_container(void **state)
 	modules_secure(scene.modules);
 	stop_child();
 	assert_string_equal(name_at(pid, told("generated=")), "contained");
+}
+
+static void names_what_node_compiles(void **state)
+{
+	(void)state;
+	union attr attr = sampling(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, MILLISECOND, 0);
+	AUTO_TEXT struct text log = { 0 };
+	struct place place;
+	size_t count = 0;
+
+	record(&log, &attr,
+	       "node --perf-basic-prof -e 'function busy() { let sum = 0; "
+	       "for (let i = 0; i < 1e8; i++) sum ^= i; return sum }; busy()'");
+	FOR_EACH_ENTRY(entry, &log) {
+		snprintf(scene.stray_file, sizeof(scene.stray_file), "/tmp/perf-%u.map",
+			 entry->pid);
+		tasks_apply(scene.tasks, entry);
+		if (entry->kind != ENTRY_SAMPLE)
+			continue;
+		tasks_locate(scene.tasks, (struct sample_entry *)entry, &place);
+		count += place.symbol && strstr(place.symbol, "busy [eval]");
+	}
+	assert_true(count > 10);
 }
 
 static struct place locate_kernel(uint64_t address)
@@ -409,6 +435,7 @@ int main(void)
 		SCENE_TEST(follows_a_growing_jit_map),
 		SCENE_TEST(ignores_a_stale_or_planted_jit_map),
 		SCENE_TEST(reads_a_jit_map_by_the_pid_in_its_container),
+		SCENE_TEST(names_what_node_compiles),
 		SCENE_TEST(names_the_kernel),
 		SCENE_TEST(names_modules_while_they_are_loaded),
 		SCENE_TEST(hidden_addresses_give_no_names),
