@@ -159,7 +159,7 @@ static void guess_probe(struct phrase *phrase, const struct lookup *lookup,
 		phrase->kind = PHRASE_UPROBE;
 	} else if (is_in(after_name, "%+") ||
 		   (!after_name && !is_in(*word, DIGITS) && !is_near_event(lookup) &&
-		    (at[strlen(word)] != '/' || !starts_with(at + strlen(word), "//")) &&
+		    (at[strlen(word)] != '/' || starts_common_term(at + strlen(word) + 1)) &&
 		    catalog_directory(lookup->catalog, "kprobe"))) {
 		phrase->kind = PHRASE_KPROBE;
 		phrase->is_guess = !after_name;

@@ -5,6 +5,7 @@
 #include "spec/scan.h"
 
 #include <limits.h>
+#include <strings.h>
 
 #define SEPARATORS ",\n" BLANKS
 #define FORMS "all, pid N, tid N, cgroup PATH, self exec or none, then perhaps cpus LIST"
@@ -109,9 +110,9 @@ static bool parse_cgroup(struct target_parser *parser)
 	const char *line_end = parser->at + strcspn(parser->at, "\n"), *end = line_end;
 
 	for (const char *at = parser->at; at < line_end; at++) {
-		const char *after = at + 1;
+		const char *after = at;
 
-		if (is_in(*at, BLANKS) && take_keyword(&after, "cpus") &&
+		if (is_in(at[-1], BLANKS) && take_keyword(&after, "cpus") &&
 		    (after == line_end || is_in(*after, DIGITS)))
 			end = at;
 	}
@@ -223,7 +224,11 @@ void target_show(const struct target *target, struct text *out)
 	for (size_t i = 0; i < target->id_count; i++)
 		text_printf(out, " %d", target->ids[i]);
 	if (target->cgroup)
-		text_printf(out, "%s%s", *target->cgroup == '=' ? "=" : " ", target->cgroup);
+		text_printf(out, "%s%s",
+			    *target->cgroup == '=' || strncasecmp(target->cgroup, "cpus", 4) == 0
+				    ? "="
+				    : " ",
+			    target->cgroup);
 	if (target->has_cpus) {
 		text_add(out, " cpus ");
 		cpus_show(&target->cpus, out);

@@ -206,6 +206,17 @@ bool terms_apply_common(struct phrase *phrase, struct event_spec *spec, struct e
 	return true;
 }
 
+bool starts_common_term(const char *at)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(common_terms); i++) {
+		const char *after = skip_blanks(at);
+
+		if (take_prefix(&after, common_terms[i].key) && *skip_blanks(after) == '=')
+			return true;
+	}
+	return false;
+}
+
 void terms_offer(struct suggestion *suggestion)
 {
 	names_offer(NAMES_OF_TABLE(common_terms), suggestion);

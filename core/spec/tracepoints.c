@@ -10,6 +10,9 @@
 #include <stdio.h>
 #include <strings.h>
 
+/* The systems of pmufs's own probes, which belong to the events that made them. */
+#define OWN_PROBES "pmufs_"
+
 static bool fail_tracefs(struct error *error)
 {
 	if (errno == ENOMEM)
@@ -36,9 +39,8 @@ bool tracepoints_list(struct string_list *names, struct error *error)
 
 	if (!lines)
 		return fail_tracefs(error);
-	/* pmufs's own probes belong to the events that made them. */
 	for (char *line = strtok_r(lines, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
-		if (strchr(line, ':') && !starts_with(line, "pmufs") &&
+		if (strchr(line, ':') && !starts_with(line, OWN_PROBES) &&
 		    !string_list_add(names, line))
 			return fail_memory(error);
 	if (names->count)
@@ -69,7 +71,7 @@ static bool read_id(const char *name, uint64_t *id)
 
 	errno = ENOENT;
 	if (!colon || colon == name || strpbrk(name, "./") || strlen(name) > NAME_MAX ||
-	    starts_with(name, "pmufs"))
+	    starts_with(name, OWN_PROBES))
 		return false;
 	snprintf(path, sizeof(path), "events/%.*s/%s/id", (int)(colon - name), name, colon + 1);
 	const int root = tracefs_root();

@@ -102,20 +102,26 @@ struct walk {
 	bool is_other_pmu;
 };
 
-/* Only names that encode as they stand are shown. */
+/* Only names that encode as they stand are shown, and without MODEL:: where that is the same. */
 static void visit_name(struct walk *walk, const pfm_pmu_info_t *model, const char *event,
 		       const char *mask, const char *description)
 {
-	struct vendor_event encoded;
+	struct vendor_event encoded, unqualified;
 	char name[256];
 
 	snprintf(name, sizeof(name), "%s::%s%s%s", model->name, event, *mask ? ":" : "", mask);
 	if (encode(walk->catalog, name, &encoded) != PFM_SUCCESS)
 		return;
 	walk->is_other_pmu = encoded.pmu != walk->pmu;
-	if (!walk->is_other_pmu)
-		walk->visit(walk->context, model->is_dfl ? name + strlen(model->name) + 2 : name,
-			    description ? description : "");
+	if (walk->is_other_pmu)
+		return;
+	const char *short_name = name + strlen(model->name) + strlen("::");
+	const bool is_enough = encode(walk->catalog, short_name, &unqualified) == PFM_SUCCESS &&
+			       unqualified.pmu == encoded.pmu &&
+			       unqualified.config == encoded.config &&
+			       unqualified.config1 == encoded.config1;
+
+	walk->visit(walk->context, is_enough ? short_name : name, description ? description : "");
 }
 
 static void visit_event(struct walk *walk, const pfm_pmu_info_t *model, int index)

@@ -125,6 +125,7 @@ bool terms_apply_common(struct phrase *phrase, struct event_spec *spec, struct e
 /* Offers the nearest of those and, if `pmu` is not NULL, of its fields. */
 bool fail_unknown_term(const struct term *term, const struct event_spec *spec,
 		       const struct pmu *pmu, struct error *error);
+bool starts_common_term(const char *at);
 void terms_offer(struct suggestion *suggestion);
 
 /* encode.c and encode_hardware.c fill in the event's kind and encodings. */
