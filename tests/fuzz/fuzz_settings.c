@@ -1,0 +1,41 @@
+/* The settings that need no PMU. */
+#include "fuzz.h"
+#include "round_trip.h"
+
+#include "spec/trigger.h"
+
+static void check_trigger(const char *text)
+{
+	AUTO_FREE char *event = NULL;
+	AUTO_FREE char *filter = NULL;
+	struct error error = { 0 };
+
+	if (trigger_split(text, &event, &filter, &error))
+		require(*event && (!filter || *filter), "a trigger's parts are not empty", text,
+			"");
+	else
+		refused(text, &error);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct error error;
+	AUTO_FREE char *text = clean_lines((const char *)data, size, &error);
+	uint64_t number;
+
+	if (!text)
+		return 0;
+	check_target(text);
+	check_filters(text);
+	check_trigger(text);
+	for (enum architecture architecture = ARCH_OTHER; architecture <= ARCH_POWERPC;
+	     architecture++) {
+		const struct register_set set = registers_of(architecture, UINT64_MAX, UINT64_MAX);
+
+		check_registers(&set, text);
+	}
+	(void)is_address_filter(text);
+	(void)parse_size(text, &number, &error);
+	(void)parse_duration(text, &number, &error);
+	return 0;
+}
