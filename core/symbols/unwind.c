@@ -16,19 +16,37 @@ struct remembered_rule {
 /* An architecture's registers: perf's bits, and slots in a frame. */
 struct convention {
 	uint8_t pc_bit, link_bit;
-	uint8_t stack_slot, frame_slot;
+	uint8_t slot_count, stack_slot, frame_slot;
 	uint8_t return_offset; /* of the return address, from the saved frame pointer */
 	uint64_t address_mask; /* takes off a pointer's authentication code */
 	const uint8_t *bits;   /* by slot; NULL where the two numberings agree */
-	uint8_t slot_count;
 };
 
 static const uint8_t x86_64_bits[] = { 0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8 };
 
 static const struct convention conventions[] = {
-	[ARCH_X86_64] = { 8, NO_BIT, 7, 6, 8, UINT64_MAX, x86_64_bits, ARRAY_LENGTH(x86_64_bits) },
-	[ARCH_ARM64] = { 32, NO_BIT, 31, 29, 8, UINT64_MAX >> 16, NULL, 32 },
-	[ARCH_POWERPC] = { 32, 36, 1, 1, 16, UINT64_MAX, NULL, 32 },
+	[ARCH_X86_64] = { .pc_bit = 8,
+			  .link_bit = NO_BIT,
+			  .slot_count = ARRAY_LENGTH(x86_64_bits),
+			  .stack_slot = 7,
+			  .frame_slot = 6,
+			  .return_offset = 8,
+			  .address_mask = UINT64_MAX,
+			  .bits = x86_64_bits },
+	[ARCH_ARM64] = { .pc_bit = 32,
+			 .link_bit = NO_BIT,
+			 .slot_count = 32,
+			 .stack_slot = 31,
+			 .frame_slot = 29,
+			 .return_offset = 8,
+			 .address_mask = UINT64_MAX >> 16 },
+	[ARCH_POWERPC] = { .pc_bit = 32,
+			   .link_bit = 36,
+			   .slot_count = 32,
+			   .stack_slot = 1,
+			   .frame_slot = 1,
+			   .return_offset = 16,
+			   .address_mask = UINT64_MAX },
 };
 
 void unwinder_deinit(struct unwinder *unwinder)

@@ -32,7 +32,8 @@ DISTINCT static void middle(void)
 {
 	volatile char frame[200];
 
-	frame[0] = 1;
+	for (size_t i = 0; i < sizeof(frame); i++)
+		frame[i] = 1;
 	leaf();
 	counter += frame[0];
 }

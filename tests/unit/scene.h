@@ -202,8 +202,11 @@ static inline struct entry *mapping_of(pid_t pid, uint64_t start, uint64_t lengt
 
 	stat(path, &status);
 	*entry = (struct mmap_entry){
-		.head = { entry_size(sizeof(*entry) + strlen(path) + 1), ENTRY_MMAP, 0, clock_now(),
-			  (uint32_t)pid, (uint32_t)pid },
+		.head = { .size = entry_size(sizeof(*entry) + strlen(path) + 1),
+			  .kind = ENTRY_MMAP,
+			  .time = clock_now(),
+			  .pid = (uint32_t)pid,
+			  .tid = (uint32_t)pid },
 		.start = start,
 		.length = length,
 		.major = major(status.st_dev),

@@ -64,9 +64,10 @@ static void lists_build_ids(void **state)
 {
 	(void)state;
 	const struct layout layout = { .name = "clock", .attr = timer(0) };
-	AUTO_FREE char *line =
-		strdup(shell("echo $(readelf -n $S/pie | sed -n 's/.*Build ID://p') $S/pie"));
+	char line[PATH_MAX];
 
+	snprintf(line, sizeof(line), "%s",
+		 shell("echo $(readelf -n $S/pie | sed -n 's/.*Build ID://p') $S/pie"));
 	map_file(7, subject("pie"));
 	write_members(&layout, 1, ALL_MEMBERS, &(struct text){ 0 });
 	assert_contains(perf("buildid-list"), line);

@@ -32,6 +32,8 @@ static void add_piece(struct text *log, const struct text *trace, size_t from, s
 {
 	uint64_t body[64] = { from, to - from };
 
+	if (!trace->data)
+		fail_msg("the trace is empty");
 	memcpy(body + 2, trace->data + from, to - from);
 	log_add(log, head_of(ENTRY_AUX, 2000), body, 16 + to - from);
 }

@@ -10,7 +10,7 @@ static void add_stack(struct text *out, const struct sample *sample)
 	bool was_own = true;
 
 	for (size_t i = 0; i < count; i++) {
-		const bool is_own = frames[i].symbol && strstr(frames[i].path, getenv("S"));
+		const bool is_own = frames[i].symbol && strstr(frames[i].path, "/tests/symbols/");
 
 		if (is_own || was_own)
 			text_printf(out, "%s ", is_own ? frames[i].symbol : "-");
