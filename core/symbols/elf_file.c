@@ -86,6 +86,12 @@ void elf_file_deinit(struct elf_file *file)
 	file->elf = NULL;
 }
 
+static void note_failure(struct elf_file *file)
+{
+	file->failed = true;
+	file->lacked_memory |= errno == ENOMEM;
+}
+
 static Elf_Data *contents_of(struct elf_file *file, Elf_Scn *section)
 {
 	Elf_Data *data = NULL;
@@ -99,7 +105,7 @@ static Elf_Data *contents_of(struct elf_file *file, Elf_Scn *section)
 	}
 	if (data && data->d_buf)
 		return data;
-	file->failed = true;
+	note_failure(file);
 	return NULL;
 }
 
@@ -119,7 +125,7 @@ static Elf_Scn *next_section(struct elf_file *file, Elf_Scn *previous, GElf_Shdr
 
 	if (!section || gelf_getshdr(section, header))
 		return section;
-	file->failed = true;
+	note_failure(file);
 	return NULL;
 }
 

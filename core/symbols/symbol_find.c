@@ -187,11 +187,10 @@ static bool place_symbol(const struct elf_file *program, const struct search *se
 static bool find_one(struct tables *tables, struct search *search, const char *path,
 		     enum symbol_use use, struct error *error)
 {
-	errno = 0;
 	each_symbol(tables, match_linker_name, search);
 	if (!search->count)
 		each_symbol(tables, match_source_name, search);
-	if (search->scratch.failed || errno == ENOMEM)
+	if (search->scratch.failed || tables->program.lacked_memory || tables->debug.lacked_memory)
 		return fail_memory(error);
 	if (tables->program.failed || tables->debug.failed)
 		return fail(error, ENOEXEC, "the symbol tables of %s are damaged or too large",

@@ -33,6 +33,7 @@ struct elf_file {
 	uint16_t machine;
 	bool is_fixed; /* not position-independent */
 	bool failed;   /* a table that the file has could not be read */
+	bool lacked_memory;
 	struct segments segments;
 	struct build_id build_id;
 };

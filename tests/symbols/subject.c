@@ -30,10 +30,11 @@ DISTINCT static void leaf(void)
 
 DISTINCT static void middle(void)
 {
-	volatile char frame[200];
+	char frame[200];
 
-	for (size_t i = 0; i < sizeof(frame); i++)
-		frame[i] = 1;
+	/* The frame stays large, and the way to leaf() has no conditional branch. */
+	frame[0] = 1;
+	__asm__ volatile("" : : "r"(frame) : "memory");
 	leaf();
 	counter += frame[0];
 }
