@@ -33,16 +33,18 @@ static bool load_pmus(struct catalog *catalog)
 	catalog->stamp = stamp_of_directory(root, ".");
 	if (!string_list_add_directory(&names, root, "."))
 		return false;
-	catalog->pmus = calloc(names.count + 1, sizeof(*catalog->pmus));
-	for (size_t i = 0; catalog->pmus && i < names.count; i++) {
+	struct pmu *pmus = catalog->pmus = calloc(names.count + 1, sizeof(*pmus));
+
+	for (size_t i = 0; pmus && i < names.count; i++) {
 		const enum pmu_outcome outcome =
-			pmu_init(&catalog->pmus[catalog->pmu_count], root, names.items[i]);
+			pmu_init(&pmus[catalog->pmu_count], root, names.items[i]);
 
 		if (outcome == PMU_FAILED)
 			return false;
-		catalog->pmu_count += outcome == PMU_LOADED;
+		if (outcome == PMU_LOADED)
+			catalog->pmu_count++;
 	}
-	return catalog->pmus;
+	return pmus;
 }
 
 static bool add_to_directory(struct catalog *catalog, const char *name, const struct pmu *pmu)

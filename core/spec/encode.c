@@ -4,7 +4,9 @@
 #include "spec/pmu.h"
 #include "spec/tracepoints.h"
 
+#include <limits.h>
 #include <linux/hw_breakpoint.h>
+#include <stdio.h>
 
 #if defined(__aarch64__) || defined(__arm__)
 #define INSTRUCTION_BREAKPOINT_LENGTH HW_BREAKPOINT_LEN_4
@@ -74,12 +76,11 @@ static bool apply_terms(struct phrase *phrase, struct event_spec *spec, name_enc
 static bool encode_software_name(struct phrase *phrase, struct term *term, struct event_spec *spec,
 				 struct error *error)
 {
-	AUTO_FREE char *name = strndup(term->key, strcspn(term->key, ":"));
+	char name[NAME_MAX + 1];
 	struct suggestion suggestion = { .wanted = name };
 	struct generic_event event;
 
-	if (!name)
-		return fail_memory(error);
+	snprintf(name, sizeof(name), "%.*s", (int)strcspn(term->key, ":"), term->key);
 	if (!generic_find(name, &event) || event.type != PERF_TYPE_SOFTWARE) {
 		generic_offer(false, &suggestion);
 		error_set(error, ENOENT, "software has no event \"%.100s\"", name);

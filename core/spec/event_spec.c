@@ -81,18 +81,17 @@ static bool take_text(struct text *text, char **owner, struct error *error)
 	return *owner || fail_memory(error);
 }
 
+/* The path must also read back in a list and in a trigger, where more characters end it. */
 static bool anchor_place(struct phrase *phrase, const struct scanner *scanner)
 {
 	char **path = &phrase->place.path;
 
-	if (!*path || !strchr(*path, '/'))
+	if (!*path)
 		return true;
-	const bool was_relative = **path != '/';
-
-	if (!path_anchor(path, scanner->context->working_directory, scanner->error))
+	if (strchr(*path, '/') &&
+	    !path_anchor(path, scanner->context->working_directory, scanner->error))
 		return false;
-	phrase->path_is_quoted |= strpbrk(*path, ",{}") || strcasestr(*path, " if") ||
-				  (was_relative && strpbrk(*path, ":='\"\t"));
+	phrase->path_is_quoted |= strpbrk(*path, ",{}:='\"\t") || strcasestr(*path, " if");
 	return true;
 }
 
@@ -215,6 +214,19 @@ static bool show_into(const struct phrase *phrase, enum phrase_style style,
 	return take_text(&text, owner, error);
 }
 
+/* Modifiers need a word to follow, and joined to a bare probe they could make it another event. */
+static void spell_out_pmu(struct phrase *phrase, const struct event_spec *spec,
+			  const struct scanner *scanner)
+{
+	if (!*phrase->modifiers && !*phrase->group_modifiers && !phrase->has_slashes)
+		return;
+	if (phrase->kind == PHRASE_TERMS && !phrase_event_term(phrase))
+		phrase->wrapper = spec->directory;
+	if (!scanner->context->directory &&
+	    (!phrase->place.path || !strchr(phrase->place.path, '/')))
+		phrase->names_kind = true;
+}
+
 static bool describe(struct phrase *phrase, struct event_spec *spec, const struct scanner *scanner)
 {
 	struct error *error = scanner->error;
@@ -223,6 +235,7 @@ static bool describe(struct phrase *phrase, struct event_spec *spec, const struc
 	if (!is_named &&
 	    (!derive_name(phrase, spec, &spec->name, error) || !fit_name(spec->name, scanner)))
 		return false;
+	spell_out_pmu(phrase, spec, scanner);
 	return copy_paths(phrase, spec, scanner) &&
 	       (is_named || !scanner->in_list || pin_name(phrase, spec, error)) &&
 	       show_into(phrase, SHOW_ALONE, spec, &spec->text, error) &&

@@ -134,12 +134,12 @@ static bool add_alias_term(const struct pmu *pmu, char *term, struct alias_bits 
 bool alias_apply(const struct pmu *pmu, const struct pmu_alias *alias, union attr *attr,
 		 struct string_list *parameters, struct error *error)
 {
-	AUTO_FREE char *terms = strdup(alias->terms);
+	AUTO_FREE char *terms = NULL;
 	struct alias_bits bits;
 	char *rest;
 
-	if (!terms)
-		return fail_memory(error);
+	if (!string_replace(&terms, alias->terms, error))
+		return false;
 	memset(&bits, 0, sizeof(bits));
 	for (char *term = strtok_r(terms, ", \n", &rest); term;
 	     term = strtok_r(NULL, ", \n", &rest))

@@ -24,12 +24,6 @@ static void lookup_init(struct lookup *lookup, const struct catalog *catalog, co
 	snprintf(lookup->name, sizeof(lookup->name), "%.*s", (int)strcspn(word, ":"), word);
 }
 
-bool fail_without_pmu(const char *name, struct error *error)
-{
-	return fail(error, EOPNOTSUPP, "this kernel has no %s PMU; `pmus` lists those it has",
-		    name);
-}
-
 static bool choose(struct lookup *lookup, const char *directory)
 {
 	lookup->found = catalog_directory(lookup->catalog, directory);

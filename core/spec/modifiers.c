@@ -45,7 +45,10 @@ bool modifiers_scan(const char **at, char modifiers[MODIFIERS_MAX + 1], struct e
 				    EXCERPT(start));
 		modifiers[count++] = **at;
 	}
-	return true;
+	return count || *at == start ||
+	       fail(error, EINVAL,
+		    "\"%.*s\": modifiers follow a colon, as in :u; or drop the colon",
+		    EXCERPT(start));
 }
 
 static void set_flags(struct perf_event_attr *attr, const char *letters, unsigned int precision)

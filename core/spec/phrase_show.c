@@ -134,8 +134,7 @@ void phrase_show(const struct phrase *phrase, enum phrase_style style,
 
 	if (phrase->kind != PHRASE_TERMS)
 		show_place(&showing, style == SHOW_PORTABLE);
-	else if (phrase->wrapper || needs_pmu ||
-		 (!event && (phrase->has_slashes || *showing.modifiers)))
+	else if (phrase->wrapper || needs_pmu)
 		show_slashes(&showing, directory->name, 0);
 	else if (event && wants_slashes && event == phrase->terms)
 		show_slashes(&showing, event->key, 1);

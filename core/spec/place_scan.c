@@ -77,8 +77,9 @@ static bool scan_path(struct phrase *phrase, struct scanner *scanner)
 
 		if (!end)
 			return malformed(scanner);
-		while (end > scanner->at && is_in(end[-1], BLANKS))
-			end--;
+		/* Without the blanks, a program named mem or kprobe would read back as a prefix. */
+		for (; end > scanner->at && is_in(end[-1], BLANKS); end--)
+			phrase->path_is_quoted = true;
 		if (!take_bytes(&scanner->at, (size_t)(end - scanner->at), &phrase->place.path,
 				scanner->error))
 			return false;
@@ -87,26 +88,26 @@ static bool scan_path(struct phrase *phrase, struct scanner *scanner)
 	return (*phrase->place.path && *scanner->at == ':') || malformed(scanner);
 }
 
-/* A C++ name may hold ::, and anything between brackets. Unpaired ones belong to operator<. */
+/* A C++ name may hold ::, and anything between brackets. 0 if a bracket is left open. */
 static size_t symbol_length(const char *start)
 {
-	const char *at = start, *unpaired_end = NULL;
+	const char *at = start;
 	size_t depth = 0;
 
 	for (; *at && *at != '\n' && at - start <= SYMBOL_MAX; at++) {
-		if (starts_with(at, "::")) {
+		if (starts_with(at, "operator<") || starts_with(at, "operator>"))
+			at += strlen("operator") +
+			      (at[strlen("operator<")] == at[strlen("operator")]);
+		else if (starts_with(at, "::"))
 			at++;
-		} else if (ends_word(*at) || *at == '%' || (*at == '+' && is_in(at[1], DIGITS))) {
-			if (!depth)
-				break;
-			unpaired_end = unpaired_end ? unpaired_end : at;
-		} else if (is_in(*at, "(<")) {
+		else if (is_in(*at, "(<"))
 			depth++;
-		} else if (is_in(*at, ")>") && depth && !--depth) {
-			unpaired_end = NULL;
-		}
+		else if (depth)
+			depth -= is_in(*at, ")>");
+		else if (ends_word(*at) || *at == '%' || (*at == '+' && is_in(at[1], DIGITS)))
+			break;
 	}
-	return (size_t)((depth && unpaired_end ? unpaired_end : at) - start);
+	return depth ? 0 : (size_t)(at - start);
 }
 
 static bool scan_offset(struct phrase *phrase, struct scanner *scanner)

@@ -161,8 +161,11 @@ bool tracepoint_is_meant(const char *word, bool *is_meant, struct error *error)
 	AUTO_STRINGS struct string_list all = { 0 };
 	const size_t length = strcspn(word, ":");
 	char system[NAME_MAX + 1];
-	struct suggestion suggestion = { .wanted = word };
+	char name[NAME_MAX + 1]; /* without modifiers */
+	struct suggestion suggestion = { .wanted = name };
 
+	snprintf(name, sizeof(name), "%.*s", (int)(length + 1 + strcspn(after_system(word), ":")),
+		 word);
 	snprintf(system, sizeof(system), "%.*s", (int)length, word);
 	*is_meant = has_wildcard(system) || tracepoint_exists(system, "");
 	if (*is_meant)
@@ -171,7 +174,7 @@ bool tracepoint_is_meant(const char *word, bool *is_meant, struct error *error)
 		return false;
 	for (size_t i = 0; i < all.count; i++) {
 		*is_meant |= strncasecmp(all.items[i], word, length + 1) == 0;
-		if (strcmp(after_system(all.items[i]), after_system(word)) == 0)
+		if (strcmp(after_system(all.items[i]), after_system(name)) == 0)
 			suggestion_offer(&suggestion, all.items[i]);
 	}
 	/* A slip in the system's name, not a program whose function shares a tracepoint's name. */

@@ -58,9 +58,9 @@ struct phrase {
 	uint32_t access;  /* of a breakpoint; 0 if unset */
 };
 
-#define FOR_EACH_TERM(term_, phrase)               \
-	for (struct term *term_ = (phrase)->terms; \
-	     term_ && term_ < (phrase)->terms + (phrase)->term_count; term_++)
+#define FOR_EACH_TERM(each, phrase)                  \
+	for (struct term * (each) = (phrase)->terms; \
+	     (each) && (each) < (phrase)->terms + (phrase)->term_count; (each)++)
 
 struct scanner {
 	const char *at;
@@ -98,7 +98,8 @@ const char *path_end(const char *at, bool in_list);
 bool guess_kind(struct phrase *phrase, const struct scanner *scanner);
 bool guess_directory(struct phrase *phrase, const struct catalog *catalog,
 		     const struct pmu_directory **directory, struct error *error);
-bool fail_without_pmu(const char *name, struct error *error);
+#define fail_without_pmu(name, error) \
+	fail(error, EOPNOTSUPP, "this kernel has no %s PMU; `pmus` lists those it has", name)
 
 /* phrase_show.c */
 enum phrase_style {

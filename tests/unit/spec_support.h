@@ -13,8 +13,9 @@
 #undef fail
 #include <cmocka.h>
 
-#define FOR_EACH_ROW(row, table) \
-	for (const typeof(*(table)) *row = (table); row < (table) + ARRAY_LENGTH(table); row++)
+#define FOR_EACH_ROW(row, table)                                                             \
+	for (const typeof(*(table)) *(row) = (table); (row) < (table) + ARRAY_LENGTH(table); \
+	     (row)++)
 #define AUTO_SPEC __attribute__((cleanup(event_spec_deinit)))
 
 /* Text that must be refused, with a part of the reason. */

@@ -243,7 +243,7 @@ static void tracepoints_have_tracefs_ids(void **state)
 		       { "sched:sched_switch", ENOENT, "under tracepoint/" });
 	EXPECT_REFUSED(fixture(SERVER), "kprobe",
 		       { "sched:sched_switch", ENOENT, "under tracepoint/" });
-	EXPECT_REFUSED(fixture(SERVER), NULL, { "schd:sched_switch", ENOENT, "did you mean" });
+	EXPECT_REFUSED(fixture(SERVER), NULL, { "schd:sched_switch:k", ENOENT, "did you mean" });
 }
 
 static void the_kind_is_told_from_the_text(void **state)
@@ -301,10 +301,10 @@ static void refusals_show_the_way_out(void **state)
 		{ "cs,stack-size=64K", EINVAL, "65528" }, { "cs,name=..", EINVAL, "file name" },
 		{ "cs,name='a", EINVAL, "not closed" }, { "cs,snapshot", EINVAL, "hardware trace" },
 		{ "cs,@sink=a", EINVAL, "no driver settings" }, { "cs,on=faults", EINVAL, "sets/" },
-		{ "cs,percore", EOPNOTSUPP, "pmufs lacks" }, { "cs:x", EINVAL, "not a modifier" },
-		{ "cs:S", EOPNOTSUPP, "pmufs lacks" }, { "cs:pppp", EINVAL, "ppp" },
-		{ "cs\033", EINVAL, "control character" }, { "cycles", ENOENT, "under cpu/" },
-		{ "cpu/event=1/", EINVAL, "under cpu/" },
+		{ "cs,percore", EOPNOTSUPP, "pmufs lacks" }, { "cs:", EINVAL, "drop the colon" },
+		{ "cs:x", EINVAL, "not a modifier" }, { "cs:S", EOPNOTSUPP, "pmufs lacks" },
+		{ "cs:pppp", EINVAL, "ppp" }, { "cs\033", EINVAL, "control character" },
+		{ "cycles", ENOENT, "under cpu/" }, { "cpu/event=1/", EINVAL, "under cpu/" },
 		{ "mem:0x10", EINVAL, "under breakpoint/" });
 	EXPECT_REFUSED(fixture(SERVER), "cpu", { "event=0x1000", EINVAL, "the maximum is 4095" },
 		       { "config=0x10000000000000000", EINVAL, "does not fit" },

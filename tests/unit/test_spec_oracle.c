@@ -33,8 +33,8 @@ static void need_perf(void)
 /* Copies a tree to where perf looks, with the types and CPUs that it lacks and perf needs. */
 static struct catalog *install_tree(const char *root, const char *tree)
 {
-	const char *trees =
-		getenv("PMUFS_SYSFS_TREES") ? getenv("PMUFS_SYSFS_TREES") : "../shared/sysfs";
+	const char *chosen = getenv("PMUFS_SYSFS_TREES");
+	const char *trees = chosen ? chosen : "../shared/sysfs";
 	char path[PATH_MAX];
 
 	need_perf();
