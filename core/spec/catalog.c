@@ -35,6 +35,7 @@ static bool load_pmus(struct catalog *catalog)
 		return false;
 	struct pmu *pmus = catalog->pmus = calloc(names.count + 1, sizeof(*pmus));
 
+	catalog->pmu_count = 0;
 	for (size_t i = 0; pmus && i < names.count; i++) {
 		const enum pmu_outcome outcome =
 			pmu_init(&pmus[catalog->pmu_count], root, names.items[i]);
