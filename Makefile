@@ -12,6 +12,7 @@ SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all 
 # STATIC=1 makes one binary that needs nothing else, without the optional libraries.
 ifdef STATIC
 override WITHOUT := libtraceevent libelf libdw libbpf zlib libpfm libiberty
+override CPPFLAGS += -DPMUFS_STATIC
 override LDFLAGS += -static
 override PKG_CONFIG += --static
 endif

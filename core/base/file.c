@@ -109,3 +109,8 @@ void file_refuse_device(uint64_t device)
 {
 	refused_device = device;
 }
+
+uint64_t file_refused_device(void)
+{
+	return refused_device;
+}

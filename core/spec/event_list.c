@@ -237,7 +237,10 @@ static bool add_default(struct list_parser *parser, const struct default_event *
 		return string_list_add(&parser->list->left_out, event->name) ||
 		       fail_memory(scanner.error);
 	scanner.at = event->name;
-	return phrase_scan(&phrase, &scanner) && add_member(parser, &phrase, 0);
+	if (!phrase_scan(&phrase, &scanner) || !add_member(parser, &phrase, 0))
+		return false;
+	parser->list->members[parser->list->member_count - 1].is_default = true;
+	return true;
 }
 
 static bool ends_item(const char *at)

@@ -19,7 +19,7 @@ void cpus_intersect(struct cpus *cpus, const struct cpus *other);
 void cpus_unite(struct cpus *cpus, const struct cpus *other);
 
 #define FOR_EACH_CPU(cpu, cpus) \
-	for (int cpu = cpus_next(cpus, -1); (cpu) >= 0; (cpu) = cpus_next(cpus, cpu))
+	for (int(cpu) = cpus_next(cpus, -1); (cpu) >= 0; (cpu) = cpus_next(cpus, cpu))
 
 /* The kernel's list syntax: 0-3,8. An empty list is valid. */
 bool cpus_parse(struct cpus *cpus, const char *list);

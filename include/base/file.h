@@ -30,3 +30,4 @@ struct file_access {
 int file_open_regular(void *context, const char *path);
 /* Makes file_open_regular() refuse the files of one filesystem. Call before any thread starts. */
 void file_refuse_device(uint64_t device);
+uint64_t file_refused_device(void);

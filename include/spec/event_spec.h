@@ -66,6 +66,7 @@ struct event_spec {
 	bool is_per_package; /* sysfs's .per-pkg: each CPU of a package reads the same counter */
 	struct string_list trigger_on, trigger_off; /* as for toggle_on, or members' names */
 	struct string_list starts, stops; /* on= and off=: the members that this one toggles */
+	bool is_default;		  /* it came from `default`, so it may be left out */
 	unsigned int group; /* in a list, the number of its braces from 1; 0 outside braces */
 };
 

@@ -1,0 +1,197 @@
+#include "base/work.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <utlist.h>
+
+enum {
+	WORKERS_MAX = 256,
+	WORKER_STACK_SIZE = 1024 * 1024
+};
+
+struct sleeper {
+	pthread_cond_t wake;
+	bool is_woken;
+	struct sleeper *next;
+};
+
+struct birth {
+	pid_t thread_id;
+	sem_t known;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct job *ready;
+/* A stack, so that the worker whose memory is warm gets the next job. */
+static struct sleeper *sleepers;
+static size_t workers, unfinished, finished;
+
+static void run_ready_jobs(void)
+{
+	while (ready) {
+		struct job *job = ready;
+
+		DL_DELETE(ready, job);
+		pthread_mutex_unlock(&lock);
+		job->run(job);
+		pthread_mutex_lock(&lock);
+		unfinished--;
+		finished++;
+	}
+}
+
+static void *stand_by(void *argument)
+{
+	struct birth *birth = argument;
+	struct sleeper self = { .wake = PTHREAD_COND_INITIALIZER };
+
+	birth->thread_id = gettid();
+	pthread_mutex_lock(&lock);
+	sem_post(&birth->known);
+	for (;;) {
+		run_ready_jobs();
+		self.is_woken = false;
+		LL_PREPEND(sleepers, &self);
+		while (!self.is_woken)
+			pthread_cond_wait(&self.wake, &lock);
+	}
+	return NULL;
+}
+
+static void *help_out(void *unused)
+{
+	pthread_mutex_lock(&lock);
+	run_ready_jobs();
+	workers--;
+	pthread_mutex_unlock(&lock);
+	return unused;
+}
+
+static bool spawn(void *(*body)(void *), void *argument)
+{
+	pthread_attr_t attributes;
+	pthread_t thread;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, WORKER_STACK_SIZE);
+	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+	const bool spawned = pthread_create(&thread, &attributes, body, argument) == 0;
+
+	pthread_attr_destroy(&attributes);
+	workers += spawned;
+	return spawned;
+}
+
+bool work_start(pid_t thread_ids[STANDING_WORKERS])
+{
+	static struct birth birth;
+
+	sem_init(&birth.known, 0, 0);
+	for (size_t i = 0; i < STANDING_WORKERS; i++) {
+		if (!spawn(stand_by, &birth))
+			return false;
+		while (sem_wait(&birth.known) != 0)
+			;
+		thread_ids[i] = birth.thread_id;
+	}
+	return true;
+}
+
+static void submit_locked(struct job *job)
+{
+	struct sleeper *sleeper = sleepers;
+
+	DL_APPEND(ready, job);
+	unfinished++;
+	if (sleeper) {
+		sleepers = sleeper->next;
+		sleeper->is_woken = true;
+		pthread_cond_signal(&sleeper->wake);
+	} else if (workers < WORKERS_MAX) {
+		spawn(help_out, NULL);
+	}
+}
+
+void work_submit(struct job *job)
+{
+	pthread_mutex_lock(&lock);
+	submit_locked(job);
+	pthread_mutex_unlock(&lock);
+}
+
+bool work_wait_until_idle(unsigned long long patience)
+{
+	uint64_t deadline = clock_now() + patience;
+
+	for (size_t seen = 0;; clock_sleep(MILLISECOND)) {
+		pthread_mutex_lock(&lock);
+		const bool idle = !unfinished;
+
+		if (finished != seen)
+			deadline = clock_now() + patience;
+		seen = finished;
+		pthread_mutex_unlock(&lock);
+		if (idle || clock_now() > deadline)
+			return idle;
+	}
+}
+
+void job_queue_submit(struct job_queue *queue, struct job *job)
+{
+	pthread_mutex_lock(&lock);
+	if (queue->busy)
+		DL_APPEND(queue->waiting, job);
+	else
+		submit_locked(job);
+	queue->busy = true;
+	pthread_mutex_unlock(&lock);
+}
+
+void job_queue_next(struct job_queue *queue)
+{
+	pthread_mutex_lock(&lock);
+	struct job *job = queue->waiting;
+
+	queue->busy = job != NULL;
+	if (job) {
+		DL_DELETE(queue->waiting, job);
+		submit_locked(job);
+	}
+	pthread_mutex_unlock(&lock);
+}
+
+bool job_queue_is_busy(const struct job_queue *queue)
+{
+	pthread_mutex_lock(&lock);
+	const bool busy = queue->busy;
+
+	pthread_mutex_unlock(&lock);
+	return busy;
+}
+
+static void run_chore(struct job *job)
+{
+	struct chore *chore = CONTAINER_OF(job, struct chore, job);
+	struct ref *owner = chore->owner;
+	unsigned int answered;
+
+	do {
+		answered = atomic_load(&chore->kicks);
+		chore->run(chore);
+	} while (atomic_fetch_sub(&chore->kicks, answered) != answered);
+	ref_put(owner);
+}
+
+void chore_init(struct chore *chore, struct ref *owner, void (*run)(struct chore *chore))
+{
+	*chore = (struct chore){ .job.run = run_chore, .owner = owner, .run = run };
+}
+
+void chore_kick(struct chore *chore)
+{
+	if (atomic_fetch_add(&chore->kicks, 1) == 0 && ref_try_get(chore->owner))
+		work_submit(&chore->job);
+}

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "base/ref.h"
+
+#include <stddef.h>
+#include <sys/types.h>
+
+/* Workers run what may block. Jobs are embedded in their owners, so submitting cannot fail. */
+struct job {
+	void (*run)(struct job *job);
+	struct job *prev, *next;
+};
+
+enum {
+	STANDING_WORKERS = 12
+};
+
+/* Starts the standing workers and gives their thread ids. More come and go while these block. */
+bool work_start(pid_t thread_ids[STANDING_WORKERS]);
+void work_submit(struct job *job);
+/* Waits until no job is left; false if none finished for `patience` nanoseconds. */
+bool work_wait_until_idle(unsigned long long patience);
+
+/* Jobs that run one at a time, in order. Each calls job_queue_next() when it is through. */
+struct job_queue {
+	struct job *waiting;
+	bool busy;
+};
+
+void job_queue_submit(struct job_queue *queue, struct job *job);
+void job_queue_next(struct job_queue *queue);
+bool job_queue_is_busy(const struct job_queue *queue);
+
+/* A job that runs at least once after each kick, never twice at once, and keeps its owner alive. */
+struct chore {
+	struct job job;
+	struct ref *owner;
+	void (*run)(struct chore *chore);
+	atomic_uint kicks;
+};
+
+void chore_init(struct chore *chore, struct ref *owner, void (*run)(struct chore *chore));
+void chore_kick(struct chore *chore);
