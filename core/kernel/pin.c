@@ -1,0 +1,181 @@
+#include "kernel/pin.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/lock.h"
+#include "base/memory.h"
+#include "base/work.h"
+#include "kernel/rights.h"
+
+#include <sys/syscall.h>
+#include <utlist.h>
+
+/* Long enough for a script's next write to get in before the next slow close. */
+#define COURTESY (20 * MILLISECOND)
+#define YIELD_MAX SECOND
+
+struct pin {
+	uint64_t tracepoint;
+	int fd;
+	struct probe *probe;
+	size_t users;
+	struct pin *prev, *next; /* among the unused */
+	UT_hash_handle hh;
+};
+
+static void close_unwanted(struct job *job);
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct pin *pins, *unused;
+static int *unwanted;
+static size_t unwanted_count;
+static struct job closer = { .run = close_unwanted };
+static bool closer_is_running;
+static size_t openers;
+static uint64_t last_opened;
+
+/* Its thread ends at once, so a uprobe stays out of the daemon's own code. */
+static void *open_pin(void *argument)
+{
+	struct pin *pin = argument;
+	union attr attr = dummy_attr();
+
+	attr.perf.type = PERF_TYPE_TRACEPOINT;
+	attr.perf.config = pin->tracepoint;
+	attr.perf.enable_on_exec = 1;
+	pin->fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	return NULL;
+}
+
+static void destroy(struct pin *pin)
+{
+	close_at(&pin->fd);
+	if (pin->probe)
+		ref_put(&pin->probe->ref);
+	free(pin);
+}
+
+static struct pin *create(uint64_t tracepoint, struct probe *probe)
+{
+	struct pin *pin = calloc(1, sizeof(*pin));
+	pthread_t thread;
+
+	if (!pin)
+		return NULL;
+	*pin = (struct pin){ .tracepoint = tracepoint, .fd = -1, .probe = probe, .users = 1 };
+	if (probe)
+		ref_get(&probe->ref);
+	if (pthread_create(&thread, NULL, open_pin, pin) == 0)
+		pthread_join(thread, NULL);
+	if (pin->fd >= 0)
+		return pin;
+	destroy(pin);
+	return NULL;
+}
+
+/* Returns the tracepoint's pin, which is `fresh` if there was none. */
+static struct pin *find_or_add(uint64_t tracepoint, struct pin *fresh)
+{
+	struct pin *pin;
+
+	HOLD(&lock);
+	HASH_FIND(hh, pins, &tracepoint, sizeof(tracepoint), pin);
+	if (pin && !pin->users++)
+		DL_DELETE(unused, pin);
+	if (pin || !fresh)
+		return pin;
+	HASH_ADD(hh, pins, tracepoint, sizeof(tracepoint), fresh);
+	return HASH_WAS_ADDED(fresh) ? fresh : NULL;
+}
+
+struct pin *pin_get(uint64_t tracepoint, struct probe *probe)
+{
+	struct pin *pin = find_or_add(tracepoint, NULL);
+	struct pin *fresh = pin ? NULL : create(tracepoint, probe);
+
+	if (!fresh)
+		return pin;
+	pin = find_or_add(tracepoint, fresh);
+	if (pin != fresh)
+		destroy(fresh);
+	return pin;
+}
+
+static void wake_closer(void)
+{
+	if (!closer_is_running)
+		work_submit(&closer);
+	closer_is_running = true;
+}
+
+void pin_put(struct pin *pin)
+{
+	HOLD(&lock);
+	if (!pin || --pin->users)
+		return;
+	DL_APPEND(unused, pin);
+	wake_closer();
+}
+
+static bool postpone(int fd)
+{
+	HOLD(&lock);
+	int *item = ARRAY_PUSH(unwanted, unwanted_count);
+
+	if (item) {
+		*item = fd;
+		wake_closer();
+	}
+	return item;
+}
+
+void pin_close_later(int fd)
+{
+	if (!postpone(fd))
+		close(fd);
+}
+
+static void close_unwanted(struct job *job)
+{
+	uint64_t last_closed = clock_now();
+
+	(void)job;
+	pthread_mutex_lock(&lock);
+	while (unwanted_count || unused) {
+		const uint64_t now = clock_now();
+		const bool gives_way =
+			(openers || now < last_opened + COURTESY) && now < last_closed + YIELD_MAX;
+		const int fd = unwanted_count ? unwanted[--unwanted_count] : -1;
+		struct pin *pin = fd >= 0 || gives_way ? NULL : unused;
+
+		if (pin) {
+			DL_DELETE(unused, pin);
+			HASH_DEL(pins, pin);
+		}
+		pthread_mutex_unlock(&lock);
+		if (pin) {
+			destroy(pin);
+			last_closed = clock_now();
+		} else if (fd >= 0) {
+			close(fd);
+		} else {
+			clock_sleep(COURTESY / 4);
+		}
+		pthread_mutex_lock(&lock);
+	}
+	closer_is_running = false;
+	pthread_mutex_unlock(&lock);
+}
+
+void pins_yield_begin(void)
+{
+	HOLD(&lock);
+	openers++;
+}
+
+void pins_yield_end(void)
+{
+	HOLD(&lock);
+	openers--;
+	last_opened = clock_now();
+}

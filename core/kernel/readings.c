@@ -1,0 +1,251 @@
+#include "kernel/readings.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+#include <sched.h>
+#include <sys/param.h>
+
+/* The kernel's limit on a reading is 16 KiB. */
+enum {
+	READING_WORDS_MAX = 2048,
+	FORK_RETRIES = 200
+};
+
+/* Two events are not started or read in the same instant; a turn off the PMU is far longer. */
+#define SKEW_MAX (500 * MICROSECOND)
+
+/* A group cannot be read while a fork is copying it. */
+static ssize_t read_words(int fd, uint64_t words[READING_WORDS_MAX])
+{
+	ssize_t size = read(fd, words, READING_WORDS_MAX * sizeof(*words));
+
+	for (int i = 0; size < 0 && errno == ECHILD && i < FORK_RETRIES; i++) {
+		clock_sleep(10 * MICROSECOND);
+		size = read(fd, words, READING_WORDS_MAX * sizeof(*words));
+	}
+	return size < 0 ? size : size / (ssize_t)sizeof(*words);
+}
+
+static void update(struct slot *slot, struct reading now, bool counts)
+{
+	if (counts) {
+		slot->total.value += now.value - slot->seen.value;
+		slot->total.enabled += now.enabled - slot->seen.enabled;
+		slot->total.running += now.running - slot->seen.running;
+		slot->total.lost += now.lost - slot->seen.lost;
+	}
+	slot->seen = now;
+}
+
+/* A group reads as its size, its times and its values; a lone event as its value, times and losses.
+ */
+static bool read_slot(const struct unit *unit, struct slot *slot, bool counts)
+{
+	uint64_t words[READING_WORDS_MAX];
+	const ssize_t count = read_words(slot->fd, words);
+
+	slot->is_unread = count < 0;
+	slot->fell_off |= count == 0;
+	if (count < 3)
+		return count == 0;
+	if (!(unit->attr.perf.read_format & PERF_FORMAT_GROUP))
+		update(slot,
+		       (struct reading){ words[0], words[1], words[2], count > 3 ? words[3] : 0 },
+		       counts);
+	else
+		for (ssize_t i = 3; i < count; i++)
+			update(slot++, (struct reading){ words[i], words[1], words[2], 0 }, counts);
+	return true;
+}
+
+static bool is_read_with_leader(const struct wiring *wiring, size_t unit)
+{
+	const size_t leader = wiring->units[unit].leader;
+
+	return leader != unit && wiring->units[leader].attr.perf.read_format & PERF_FORMAT_GROUP;
+}
+
+static bool read_post(struct attachment *attachment, struct post *post, bool counts,
+		      bool groups_only)
+{
+	const struct wiring *wiring = &attachment->wiring;
+	bool all_read = true;
+
+	for (size_t i = 0; post->is_open && i < attachment->cpu_count; i++) {
+		struct slot *slots = post_slots(attachment, post, i);
+
+		for (size_t index = 0; index < wiring->unit_count; index++) {
+			const struct unit *unit = &wiring->units[index];
+
+			if (slots[index].fd >= 0 &&
+			    (unit->role == UNIT_MEMBER || unit->role == UNIT_CLOCK) &&
+			    !is_read_with_leader(wiring, index) &&
+			    (!groups_only || unit->attr.perf.read_format & PERF_FORMAT_GROUP))
+				all_read &= read_slot(unit, &slots[index], counts);
+		}
+	}
+	return all_read;
+}
+
+void attachment_read(struct attachment *attachment, bool counts)
+{
+	FOR_EACH_POST(post, attachment)
+		read_post(attachment, post, counts, false);
+}
+
+bool attachment_is_readable(struct attachment *attachment)
+{
+	FOR_EACH_POST(post, attachment)
+		if (!read_post(attachment, post, false, true))
+			return false;
+	return true;
+}
+
+void attachment_zero(struct attachment *attachment)
+{
+	FOR_EACH_POST(post, attachment)
+		for (size_t i = 0; i < attachment->cpu_count * attachment->wiring.unit_count; i++) {
+			post->slots[i].total = (struct reading){ 0 };
+			post->slots[i].lost_told = 0;
+		}
+}
+
+uint64_t attachment_take_lost(struct attachment *attachment, size_t unit, size_t cpu_index,
+			      bool counts)
+{
+	uint64_t lost = 0;
+
+	FOR_EACH_POST(post, attachment) {
+		struct slot *slot = &post_slots(attachment, post, cpu_index)[unit];
+
+		if (slot->fd >= 0)
+			read_slot(&attachment->wiring.units[unit], slot, counts);
+		lost += slot->total.lost - slot->lost_told;
+		slot->lost_told = slot->total.lost;
+	}
+	return lost;
+}
+
+uint64_t attachment_hits(struct attachment *attachment, size_t unit)
+{
+	const size_t position = 1 + unit - attachment->wiring.units[unit].leader;
+	uint64_t words[READING_WORDS_MAX], hits = 0;
+
+	FOR_EACH_POST(post, attachment)
+		for (size_t i = 0; i < attachment->cpu_count; i++) {
+			struct slot *slot = &post_slots(attachment, post, i)[unit];
+
+			if (slot->fd >= 0 && read_words(slot->fd, words) > (ssize_t)position)
+				update(slot, (struct reading){ .value = words[position] }, true);
+			hits += slot->total.value;
+		}
+	return hits;
+}
+
+const struct unit *attachment_member(const struct attachment *attachment, size_t member)
+{
+	for (size_t i = 0; i < attachment->wiring.unit_count; i++)
+		if (attachment->wiring.units[i].role == UNIT_MEMBER &&
+		    attachment->wiring.units[i].index == member)
+			return &attachment->wiring.units[i];
+	return NULL;
+}
+
+static uint64_t scaled(uint64_t value, uint64_t enabled, uint64_t running)
+{
+	return running && running < enabled
+		       ? (uint64_t)((long double)value * enabled / running + 0.5L)
+		       : value;
+}
+
+/* An event bound to a task and a CPU stays enabled while the task runs elsewhere. */
+static uint64_t time_wanted(const struct attachment *attachment, const struct slot *slots,
+			    size_t unit)
+{
+	const struct wiring *wiring = &attachment->wiring;
+	const struct reading *own = &slots[unit].total;
+
+	if (!wiring->units[unit].can_multiplex)
+		return own->running;
+	if (wiring->units[wiring->unit_count - 1].role != UNIT_CLOCK)
+		return own->enabled;
+	const uint64_t present = slots[wiring->unit_count - 1].total.running;
+
+	return own->running && present < own->running + SKEW_MAX ? own->running : present;
+}
+
+static bool add_cpu(struct figures *figures, const struct attachment *attachment, struct post *post,
+		    size_t cpu_index, const struct unit *first)
+{
+	const struct wiring *wiring = &attachment->wiring;
+	const struct slot *slots = post_slots(attachment, post, cpu_index);
+	size_t copies = first->pmu ? SIZE_MAX : 1;
+	bool found = false;
+
+	for (size_t i = (size_t)(first - wiring->units); copies && i < wiring->unit_count; i++) {
+		const struct unit *unit = &wiring->units[i];
+
+		if (unit->source != first->source ||
+		    !unit_runs_on(unit, attachment->cpus[cpu_index]))
+			continue;
+		figures->raw +=
+			unit->source->spec.is_gauge ? slots[i].seen.value : slots[i].total.value;
+		figures->enabled += time_wanted(attachment, slots, i);
+		figures->running += slots[i].total.running;
+		figures->fell_off |= slots[unit->leader].fell_off;
+		figures->is_stale |= slots[unit->leader].is_unread;
+		found = true;
+		copies -= !unit->can_multiplex;
+	}
+	figures->count = scaled(figures->raw, figures->enabled, figures->running);
+	return found;
+}
+
+void attachment_rows(const struct attachment *attachment, size_t member, figures_visitor *visit,
+		     void *context)
+{
+	const struct unit *first = attachment_member(attachment, member);
+
+	if (!first)
+		return;
+	FOR_EACH_POST(post, attachment) {
+		struct figures_row row = { .cpu = -1, .task = post->task };
+
+		for (size_t i = 0; i < attachment->cpu_count; i++)
+			if (add_cpu(&row.figures, attachment, post, i, first) && post->task < 0) {
+				row.cpu = attachment->cpus[i];
+				visit(context, &row);
+				row.figures = (struct figures){ 0 };
+			}
+		if (post->task >= 0)
+			visit(context, &row);
+	}
+}
+
+struct sum {
+	struct figures figures;
+	uint64_t measured_time; /* the enabled time of the rows that got onto the PMU */
+};
+
+static void add_row(void *context, const struct figures_row *row)
+{
+	struct sum *sum = context;
+
+	sum->figures.count += row->figures.count;
+	sum->figures.raw += row->figures.raw;
+	sum->figures.enabled += row->figures.enabled;
+	sum->figures.running += row->figures.running;
+	sum->figures.fell_off |= row->figures.fell_off;
+	sum->figures.is_stale |= row->figures.is_stale;
+	sum->measured_time += row->figures.running ? row->figures.enabled : 0;
+}
+
+struct figures attachment_figures(const struct attachment *attachment, size_t member)
+{
+	struct sum sum = { 0 };
+
+	attachment_rows(attachment, member, add_row, &sum);
+	sum.figures.count = scaled(sum.figures.count, sum.figures.enabled, sum.measured_time);
+	return sum.figures;
+}

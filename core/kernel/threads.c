@@ -1,0 +1,179 @@
+/*
+ * A thread that appears during the attach may or may not have inherited its creator's events,
+ * and the kernel will not say which. Closing the creator's events takes them off all its
+ * offspring, so the cure is to attach again to whichever threads have run, until a listing
+ * shows no thread that is new.
+ */
+#include "kernel/attachment.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "kernel/readings.h"
+
+#define PATIENCE (3 * SECOND)
+
+static struct post *post_of(const struct attachment *attachment, pid_t task)
+{
+	struct post *post;
+
+	HASH_FIND_INT(attachment->posts, &task, post);
+	return post;
+}
+
+static bool is_attached(const struct attachment *attachment, pid_t task)
+{
+	const struct post *post = post_of(attachment, task);
+
+	return post && post->is_open;
+}
+
+static bool has_gone(pid_t task)
+{
+	struct task_state state;
+
+	return task_state(task, &state) ? state.is_exiting : errno != ENOMEM && errno != EMFILE;
+}
+
+static int watch_activity(const struct attachment *attachment, pid_t task)
+{
+	union attr attr = dummy_attr();
+
+	attr.perf.config = PERF_COUNT_SW_TASK_CLOCK;
+	attr.perf.disabled = 0;
+	return rights_open_event(attachment->site.rights, &attr,
+				 (struct event_place){ task, -1, -1 }, -1);
+}
+
+static bool may_have_run(const struct post *post)
+{
+	uint64_t nanoseconds;
+
+	return read(post->activity, &nanoseconds, sizeof(nanoseconds)) <= 0 || nanoseconds;
+}
+
+static bool detach_busy(struct attachment *attachment)
+{
+	bool found = false;
+
+	FOR_EACH_POST(post, attachment)
+		if (post->is_open && may_have_run(post)) {
+			attachment_close_post(attachment, post);
+			found = true;
+		}
+	return found;
+}
+
+static bool attach(struct attachment *attachment, pid_t task, bool watches, struct error *error)
+{
+	AUTO_CLOSE int activity = watches ? watch_activity(attachment, task) : -1;
+	struct post *post = attachment_open_post(attachment, task, error);
+
+	if (!post)
+		return error->code == ESRCH || (error->code != ENOMEM && has_gone(task));
+	post->activity = activity;
+	activity = -1;
+	return true;
+}
+
+/* On a retry, the oldest threads go last: they are the likeliest to be making others. */
+static bool attach_missing(struct attachment *attachment, const struct task_ids *threads,
+			   bool watches, struct error *error)
+{
+	for (int known = 0; known <= 1; known++)
+		for (size_t i = 0; i < threads->count; i++) {
+			const pid_t task = threads->items[watches ? threads->count - 1 - i : i];
+			const struct post *post = post_of(attachment, task);
+
+			if ((post ? known && !post->is_open : !known) &&
+			    !attach(attachment, task, watches, error))
+				return false;
+		}
+	return true;
+}
+
+static bool is_complete(const struct attachment *attachment, const struct task_ids *threads)
+{
+	for (size_t i = 0; i < threads->count; i++) {
+		const pid_t task = threads->items[i];
+
+		/* A first thread that has exited stays listed as long as its process lives. */
+		if (!is_attached(attachment, task) &&
+		    !(post_of(attachment, task) && has_gone(task)))
+			return false;
+	}
+	return true;
+}
+
+static bool check_room(const struct attachment *attachment, size_t threads, struct error *error)
+{
+	struct account *account = rights_account(attachment->site.rights);
+	const size_t needed = threads * attachment_descriptors_per_thread(attachment);
+
+	if (!account_charge(account, RESOURCE_DESCRIPTORS, needed, error)) {
+		error_append(error, " (%zu threads, %zu descriptors each)", threads,
+			     needed / threads);
+		return false;
+	}
+	account_refund(account, RESOURCE_DESCRIPTORS, needed);
+	return true;
+}
+
+static bool list(const struct attachment *attachment, struct task_ids *threads, struct error *error)
+{
+	threads->count = 0;
+	return subject_threads(attachment->site.subject, attachment->site.descendants_since,
+			       threads) ||
+	       fail(error, ENOMEM, "cannot list the target's threads: %m");
+}
+
+static bool attach_until_complete(struct attachment *attachment, struct task_ids *threads,
+				  struct error *error)
+{
+	const uint64_t deadline = clock_now() + PATIENCE;
+
+	if (!list(attachment, threads, error) ||
+	    (threads->count && !check_room(attachment, threads->count, error)))
+		return false;
+	for (bool watches = false;; watches = true) {
+		if (!attach_missing(attachment, threads, watches, error) ||
+		    !list(attachment, threads, error))
+			return false;
+		if (is_complete(attachment, threads) && attachment_is_readable(attachment))
+			return true;
+		attachment->may_miss_threads = clock_now() > deadline;
+		if (attachment->may_miss_threads)
+			return true;
+		/* A listing is safe to attach to only if no attached thread ran before it. */
+		while (detach_busy(attachment))
+			if (!list(attachment, threads, error))
+				return false;
+	}
+}
+
+static bool has_counted(const struct attachment *attachment, const struct post *post)
+{
+	for (size_t i = 0; i < attachment->cpu_count * attachment->wiring.unit_count; i++)
+		if (post->slots[i].total.enabled)
+			return true;
+	return false;
+}
+
+bool attachment_open_threads(struct attachment *attachment, struct error *error)
+{
+	struct task_ids threads = { 0 };
+	struct post *post, *next;
+
+	attachment->is_attaching = true;
+	const bool attached = attach_until_complete(attachment, &threads, error);
+
+	attachment->is_attaching = false;
+	free(threads.items);
+	HASH_ITER(hh, attachment->posts, post, next) {
+		close_at(&post->activity);
+		if (!post->is_open && !has_counted(attachment, post)) {
+			HASH_DEL(attachment->posts, post);
+			free(post);
+		}
+	}
+	return attached;
+}

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum gate_mode {
+	GATE_WINDOWS, /* each thread has windows of its own */
+	GATE_STARTS,  /* a lone toggle_on */
+	GATE_STOPS,   /* a lone toggle_off */
+};
+
+enum gate_measure {
+	MEASURE_READINGS, /* the difference between readings of the member's counter */
+	MEASURE_DURATION,
+	MEASURE_CREDIT, /* what gate_credit() gives */
+};
+
+struct gate_member {
+	uint16_t index; /* in the schema */
+	enum gate_measure measure;
+};
+
+struct gate_trigger {
+	uint16_t index; /* in the schema */
+	bool turns_on;
+	bool nests;	/* a function's entry or return, and the other is a trigger too */
+	uint64_t every; /* it acts on every Nth record of a thread */
+};
+
+/* Members that the same triggers toggle. The kernel reads them as one group, members first. */
+struct gate_rules {
+	enum gate_mode mode;
+	struct gate_member *members;
+	size_t member_count;
+	struct gate_trigger *triggers;
+	size_t trigger_count;
+};

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "data/gate_rules.h"
+#include "data/schema.h"
+#include "kernel/source.h"
+
+/* The settings that start a fresh run; "" where unset. */
+struct plan_request {
+	struct catalog *catalog;
+	const struct pmu_directory *directory; /* NULL for a set */
+	const char *config, *toggle_on, *toggle_off;
+	struct source_settings (*settings_of)(const void *context, const char *member);
+	const void *context;
+	struct rights *rights;
+	const struct subject *subject; /* NULL if there is no target */
+};
+
+enum {
+	NO_GATE = -1
+};
+
+/* What a run opens. It never changes, and only a worker may make or destroy one. */
+struct plan {
+	struct catalog *catalog;
+	struct source *members, *triggers;
+	size_t member_count, trigger_count;
+	struct gate_rules *gates;
+	size_t gate_count;
+	int *gate_of; /* by member */
+	struct string_list left_out;
+	bool user_mode_only;
+	bool records; /* some member does, from the start */
+	bool has_hardware;
+	bool has_trace; /* and so uses perf's own clock */
+	struct layout *layouts;
+	struct trigger_layout *trigger_layouts;
+	struct schema schema;
+};
+
+struct plan *plan_create(const struct plan_request *request, struct error *error);
+void plan_destroy(struct plan *plan);
+
+/* ALL_MEMBERS for a NULL name, and less than that for one that is no member's. */
+int plan_find_member(const struct plan *plan, const char *name);
+/* A trace is toggled by the kernel itself, so its gate has no readings. */
+bool plan_gate_is_trace(const struct plan *plan, size_t gate);
+
+/* Adds the triggers and gates, once the members are there. */
+bool plan_add_toggles(struct plan *plan, const struct plan_request *request,
+		      const struct source_context *context, struct error *error);
+
+/* A trigger's line for toggle_on that stands for an event and its filter, which may be NULL. */
+void trigger_line_add(struct text *line, const struct event_spec *spec, const char *filter);

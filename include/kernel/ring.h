@@ -1,0 +1,42 @@
+#pragma once
+
+#include "kernel/wiring.h"
+
+/* One CPU's ring of a channel, and its AUX ring if it carries a trace. */
+struct ring {
+	int fd; /* the event that it is mapped on; -1 until then */
+	bool owns_fd;
+	struct mapping data, trace;
+	uint64_t trace_taken; /* how far the trace has been copied */
+};
+
+/*
+ * Maps a ring on a dummy event that outlasts the target's threads. Sizes that the user did not
+ * choose are lowered to fit, in `channel`.
+ */
+bool ring_open(struct ring *ring, struct channel *channel, bool uses_perf_clock, int cpu,
+	       struct rights *rights, struct error *error);
+/* A trace's rings are mapped on its own event. */
+bool ring_open_trace(struct ring *ring, struct channel *channel, int event,
+		     const struct source *source, struct rights *rights, struct error *error);
+void ring_close(struct ring *ring, struct rights *rights);
+
+/* Halves default sizes while all rings together would be large. */
+void channel_fit_machine(struct channel *channel, size_t cpu_count);
+
+/*
+ * Moves the ring's records to `out`, or leaves them if there is no memory. Returns the least
+ * room that the kernel can have seen since the last call.
+ */
+size_t ring_take(struct ring *ring, struct text *out);
+
+/* Copies trace from a position that counts all the bytes ever written. */
+void ring_copy_trace(const struct ring *ring, uint64_t position, size_t size, void *out);
+void ring_release_trace(struct ring *ring, uint64_t up_to);
+/* What an overwriting ring, now stopped, has gained since the last call. Returns its size. */
+size_t ring_trace_snapshot(struct ring *ring, uint64_t *position);
+
+static inline struct perf_event_mmap_page *ring_control(const struct ring *ring)
+{
+	return ring->data.address;
+}
