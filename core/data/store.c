@@ -1,0 +1,265 @@
+#include "data/store.h"
+
+#include "base/memory.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+	MIB = 1024 * 1024,
+	TRIM_STEP = MIB,
+	SWAMPED_AT = 16 * MIB
+};
+
+static void release_view(struct ref *ref)
+{
+	struct shared_view *shared = CONTAINER_OF(ref, struct shared_view, ref);
+
+	view_destroy(shared->view);
+	free(shared);
+}
+
+struct shared_view *shared_view_create(const struct schema *schema, const char *fields,
+				       const char *group_by, const char *weight,
+				       struct error *error)
+{
+	struct shared_view *shared = calloc(1, sizeof(*shared));
+
+	if (!shared) {
+		(void)fail_memory(error);
+		return NULL;
+	}
+	ref_init(&shared->ref, release_view);
+	shared->view = view_create(schema, fields, group_by, weight, error);
+	if (shared->view)
+		return shared;
+	free(shared);
+	return NULL;
+}
+
+struct shared_view *shared_view_get(struct shared_view *view)
+{
+	ref_get(&view->ref);
+	return view;
+}
+
+void shared_view_put(struct shared_view *view)
+{
+	if (view)
+		ref_put(&view->ref);
+}
+
+void replay_deinit(struct replay *replay)
+{
+	log_cursor_deinit(&replay->cursor);
+	if (replay->tasks)
+		tasks_destroy(replay->tasks);
+	replay->tasks = NULL;
+}
+
+bool replay_copy(struct replay *replay, const struct replay *from)
+{
+	struct tasks *tasks = tasks_clone(from->tasks);
+
+	if (!tasks)
+		return false;
+	replay_deinit(replay);
+	replay->tasks = tasks;
+	log_cursor_copy(&replay->cursor, &from->cursor);
+	return true;
+}
+
+struct store *store_create(const struct schema *schema, struct shared_view *view,
+			   const struct file_access *access, struct account *account)
+{
+	struct store *store = calloc(1, sizeof(*store));
+
+	if (!store)
+		return NULL;
+	pthread_mutex_init(&store->lock, NULL);
+	store->schema = schema;
+	store->view = shared_view_get(view);
+	store->dropped = calloc(schema->member_count, sizeof(*store->dropped));
+	store->modules = modules_create(access);
+	store->oldest.tasks = store->modules ? tasks_create(store->modules) : NULL;
+	if (!store->dropped || !store->oldest.tasks || !log_init(&store->log, account)) {
+		store_destroy(store);
+		return NULL;
+	}
+	log_cursor_init(&store->oldest.cursor, &store->log);
+	return store;
+}
+
+static void drop_profile(struct store *store)
+{
+	if (store->profile)
+		profile_destroy(store->profile);
+	store->profile = NULL;
+	replay_deinit(&store->profiled);
+}
+
+void store_destroy(struct store *store)
+{
+	if (!store)
+		return;
+	drop_profile(store);
+	replay_deinit(&store->oldest);
+	log_deinit(&store->log);
+	if (store->modules)
+		modules_destroy(store->modules);
+	shared_view_put(store->view);
+	free(store->dropped);
+	free(store);
+}
+
+static uint64_t kept_bytes(const struct store *store)
+{
+	const uint64_t from = atomic_load(&store->kept_from);
+
+	return atomic_load(&store->log.published) - from;
+}
+
+static bool is_over_memory_limit(const struct store *store)
+{
+	return kept_bytes(store) > 2 * TRIM_STEP &&
+	       !account_room(store->log.account, RESOURCE_MEMORY);
+}
+
+bool store_needs_trimming(const struct store *store)
+{
+	return kept_bytes(store) > atomic_load(&store->buffer_size) + TRIM_STEP ||
+	       is_over_memory_limit(store);
+}
+
+bool store_is_swamped(const struct store *store)
+{
+	return kept_bytes(store) > atomic_load(&store->buffer_size) + SWAMPED_AT;
+}
+
+uint64_t entry_amount(const struct entry *entry, enum topic topic)
+{
+	switch (entry->kind) {
+	case ENTRY_SAMPLE:
+		return topic == TOPIC_SAMPLES;
+	case ENTRY_WINDOW:
+		return topic == TOPIC_WINDOWS;
+	case ENTRY_LOST_SAMPLES:
+		return topic == TOPIC_SAMPLES ? ((const struct lost_entry *)entry)->count : 0;
+	case ENTRY_LOST_WINDOWS:
+		return topic == TOPIC_WINDOWS ? ((const struct lost_entry *)entry)->count : 0;
+	case ENTRY_AUX:
+		return topic == TOPIC_TRACE ? ((const struct aux_entry *)entry)->size : 0;
+	default:
+		return 0;
+	}
+}
+
+static uint64_t dropped_of(const struct store *store, int member, enum topic topic, bool ever)
+{
+	uint64_t sum = 0;
+
+	for (size_t i = 0; i < store->schema->member_count; i++)
+		if (member == ALL_MEMBERS || member == (int)i)
+			sum += store->dropped[i].ever[topic] -
+			       (ever ? 0 : store->dropped[i].at_zeroing[topic]);
+	return sum;
+}
+
+static bool add_up_to(struct store *store, uint64_t position)
+{
+	if (!store->profile && replay_copy(&store->profiled, &store->oldest)) {
+		const enum topic topic =
+			store->schema->sums_windows ? TOPIC_WINDOWS : TOPIC_SAMPLES;
+
+		store->profile = profile_create(store->view->view);
+		atomic_store(&store->profile_is_partial,
+			     dropped_of(store, ALL_MEMBERS, topic, false) != 0);
+	}
+	if (!store->profile)
+		return false;
+	for (const struct entry *entry; (entry = store_next(store, &store->profiled, position));)
+		profile_add(store->profile, entry, store->profiled.tasks);
+	return true;
+}
+
+/* Drops every entry that starts before `position`. */
+static void drop_up_to(struct store *store, uint64_t position)
+{
+	for (const struct entry *entry; (entry = store_next(store, &store->oldest, position));)
+		for (enum topic topic = 0; entry->kind < ENTRY_COMM && topic < TOPIC_COUNT; topic++)
+			store->dropped[entry->member].ever[topic] += entry_amount(entry, topic);
+	log_drop_before(&store->log, &store->oldest.cursor);
+	atomic_store(&store->kept_from, store->oldest.cursor.position);
+}
+
+static void trim_locked(struct store *store, uint64_t end)
+{
+	uint64_t allowed = atomic_load(&store->buffer_size);
+
+	if (is_over_memory_limit(store)) {
+		allowed = MIN(allowed, kept_bytes(store) - TRIM_STEP);
+		atomic_store(&store->hit_memory_limit, true);
+	}
+	while (end - store->oldest.cursor.position > allowed) {
+		const uint64_t position =
+			MIN(end - allowed, store->oldest.cursor.position + TRIM_STEP);
+
+		add_up_to(store, position);
+		drop_up_to(store, position);
+	}
+}
+
+void store_trim(struct store *store)
+{
+	HOLD(&store->lock);
+	trim_locked(store, atomic_load(&store->log.published));
+}
+
+void store_zero(struct store *store, uint64_t position)
+{
+	HOLD(&store->lock);
+	drop_profile(store);
+	drop_up_to(store, position);
+	for (size_t i = 0; i < store->schema->member_count; i++)
+		memcpy(store->dropped[i].at_zeroing, store->dropped[i].ever,
+		       sizeof(store->dropped[i].ever));
+	atomic_store(&store->profile_is_partial, false);
+}
+
+void store_set_view(struct store *store, struct shared_view *view)
+{
+	HOLD(&store->lock);
+	if (strcmp(view_group_by(view->view), view_group_by(store->view->view)) == 0 &&
+	    strcmp(view_weight(view->view), view_weight(store->view->view)) == 0)
+		return;
+	const uint64_t end = atomic_load(&store->log.published);
+
+	/* What is over the buffer's size is not kept, whether or not a trim has come round to it.
+	 */
+	drop_profile(store);
+	drop_up_to(store, end - MIN(end, atomic_load(&store->buffer_size)));
+	shared_view_put(store->view);
+	store->view = shared_view_get(view);
+	add_up_to(store, 0);
+}
+
+bool store_start_replay(struct store *store, struct replay *replay, int member, enum topic topic,
+			bool pins, struct store_start *start)
+{
+	HOLD(&store->lock);
+	const uint64_t end = atomic_load(&store->log.published);
+
+	trim_locked(store, end);
+	if (!replay_copy(replay, &store->oldest))
+		return false;
+	*start = (struct store_start){ dropped_of(store, member, topic, false),
+				       dropped_of(store, member, topic, true), end };
+	if (pins)
+		log_cursor_pin(&replay->cursor, &store->log);
+	return true;
+}
+
+const struct profile *store_profile(struct store *store)
+{
+	return add_up_to(store, atomic_load(&store->log.published)) ? store->profile : NULL;
+}

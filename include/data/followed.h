@@ -1,0 +1,20 @@
+#pragma once
+
+#include "data/entry.h"
+
+#include <stdbool.h>
+
+/* The target's threads, for picking them out of CPU-wide records. Start from { .inherits = … }. */
+struct followed {
+	bool inherits;
+	struct followed_thread *threads;
+};
+
+void followed_deinit(struct followed *followed);
+/* These two fail only without memory. One that `awaits_exec` is followed from then on. */
+bool followed_add(struct followed *followed, uint32_t tid, bool awaits_exec);
+bool followed_note(struct followed *followed, const struct entry *entry);
+
+bool followed_has(const struct followed *followed, uint32_t tid);
+/* Also true before its exec. */
+bool followed_knows(const struct followed *followed, uint32_t tid);

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "data/record.h"
+
+struct mark {
+	uint64_t time;
+	size_t offset;
+};
+
+/* One ring's records, waiting for their turn. Start from { .has_ids = … }, and append to `records`.
+ */
+struct lane {
+	struct text records;
+	size_t indexed;	   /* bytes of `records` that have marks */
+	struct text marks; /* of struct mark, by time */
+	size_t next;	   /* the first mark not yet merged */
+	bool has_ids;
+	uint64_t last_time;
+	size_t largest_record;
+};
+
+void lane_deinit(struct lane *lane);
+/* Sorts the new records in. False without memory, or if they are not whole records. */
+bool lane_index(struct lane *lane);
+bool lane_is_empty(const struct lane *lane);
+
+typedef void record_visitor(void *context, struct lane *lane, const struct record *record);
+
+/* Gives the records up to `horizon` in time order, and forgets them. It reorders `lanes`. */
+void lanes_merge(struct lane **lanes, size_t count, uint64_t horizon, record_visitor *visit,
+		 void *context);

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "data/record.h"
+
+/*
+ * off-cpu: holds the sample that a thread left on going to sleep until the thread runs again,
+ * and then gives it with that time and the length of the sleep as its period. Start from NULL.
+ */
+struct sleeper;
+
+typedef void sleep_visitor(void *context, const struct sample_entry *sleep);
+
+/* Takes samples and switch records. False without memory. */
+bool sleeps_note(struct sleeper **sleepers, const struct record *record, const union attr *attr,
+		 uint32_t cpu, sleep_visitor *visit, void *context);
+/* Gives every sleep as far as it has come. Those that `go_on` are then measured from `now`. */
+void sleeps_cut(struct sleeper **sleepers, uint64_t now, bool go_on, sleep_visitor *visit,
+		void *context);
+void sleeps_forget(struct sleeper **sleepers);
+void sleeps_forget_thread(struct sleeper **sleepers, uint32_t tid);
