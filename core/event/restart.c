@@ -1,0 +1,170 @@
+/* A change that starts a fresh run: the new one opens before the old one closes. */
+#include "event/change.h"
+
+#include "base/memory.h"
+#include "event/users.h"
+
+/* Stands in for a config, so that triggers written before one are checked too. */
+#define PLACEHOLDER_PMU "software"
+#define PLACEHOLDER_EVENT "dummy"
+
+static const char *text_of(const struct change *change, enum setting setting)
+{
+	return settings_get(&change->settings, NULL, setting);
+}
+
+static bool choose_subject(struct change *change)
+{
+	if (change->request->setting != SETTING_TARGET && change->subject &&
+	    subject_has_exited(change->subject)) {
+		subject_put(change->subject);
+		change->subject = NULL;
+		return settings_set(&change->settings, NULL, SETTING_TARGET, "none") ||
+		       fail_memory(change->error);
+	}
+	if (*text_of(change, SETTING_TARGET))
+		return true;
+	subject_put(change->subject);
+	change->subject = NULL;
+	if (!rights_see_machine(change->rights))
+		return true;
+	change->subject = subject_create("all", change->rights, &change->writer, change->error);
+	return change->subject;
+}
+
+static struct source_settings no_settings(const void *context, const char *member)
+{
+	(void)context;
+	(void)member;
+	return (struct source_settings){ "", "", "" };
+}
+
+static struct run *create_run(struct change *change, bool is_placeholder)
+{
+	struct subject *subject =
+		!is_placeholder && change->subject && change->subject->target.kind != TARGET_NONE
+			? change->subject
+			: NULL;
+	const struct plan_request request = {
+		.catalog = change->catalog,
+		.directory = is_placeholder ? catalog_directory(change->catalog, PLACEHOLDER_PMU)
+					    : change->directory,
+		.config = is_placeholder ? PLACEHOLDER_EVENT : text_of(change, SETTING_CONFIG),
+		.toggle_on = text_of(change, SETTING_TOGGLE_ON),
+		.toggle_off = text_of(change, SETTING_TOGGLE_OFF),
+		.settings_of = is_placeholder ? no_settings : settings_of_source,
+		.context = &change->settings,
+		.rights = change->rights,
+		.subject = subject
+	};
+	struct plan *plan = plan_create(&request, change->error);
+
+	return plan ? run_create(plan, subject, change->rights, change->event->bell, change->error)
+		    : NULL;
+}
+
+static bool tune_run(struct change *change, struct run *run)
+{
+	struct run_tuning tuning = settings_tuning(&change->settings);
+
+	tuning.view = change_view(change, run->plan);
+	if (tuning.view)
+		run_tune(run, &tuning);
+	shared_view_put(tuning.view);
+	return tuning.view;
+}
+
+static bool uses_pmu(const struct source *sources, size_t count, const struct source *contended)
+{
+	for (size_t i = 0; i < count; i++)
+		if (source_attr(&sources[i])->type == source_attr(contended)->type ||
+		    (sources[i].spec.kind == EVENT_HARDWARE &&
+		     contended->spec.kind == EVENT_HARDWARE))
+			return true;
+	return false;
+}
+
+static bool is_in_the_way(struct run *old, const struct source *contended)
+{
+	if (!old || !contended)
+		return false;
+	run_notice_exit(old);
+	HOLD(&old->lock);
+	return old->phase == RUN_LIVE &&
+	       (uses_pmu(old->plan->members, old->plan->member_count, contended) ||
+		uses_pmu(old->plan->triggers, old->plan->trigger_count, contended));
+}
+
+static bool open_run(struct change *change, struct run *run)
+{
+	struct run *old = change->event->run;
+
+	if (old)
+		run_notice_exit(old);
+	if (run_open(run, change->writer.thread, change->error))
+		return change_may_commit(change);
+	if (is_in_the_way(old, run->contended) && change_may_commit(change)) {
+		run_withdraw(old);
+		if (run_open(run, change->writer.thread, change->error))
+			return true;
+		run_return(old);
+	}
+	if (run->contended)
+		users_tell_holders(run->contended, change->catalog, rights_user(change->rights),
+				   change->error);
+	return false;
+}
+
+static bool check_triggers_alone(struct change *change)
+{
+	const enum setting setting = change->request->setting;
+
+	if ((setting != SETTING_TOGGLE_ON && setting != SETTING_TOGGLE_OFF) ||
+	    !*text_of(change, setting))
+		return true;
+	struct run *run = create_run(change, true);
+	const bool opens = run && run_open(run, change->writer.thread, change->error);
+
+	if (run && run->contended)
+		users_tell_holders(run->contended, change->catalog, rights_user(change->rights),
+				   change->error);
+	run_put(run);
+	return opens;
+}
+
+static void replace_run(struct change *change, struct run *run)
+{
+	struct event *event = change->event;
+	struct run *old = event->run;
+
+	if (run)
+		event_serve_interests(event, run);
+	if (old) {
+		run_retire(old);
+		event->past_lines = run_lines_so_far(old);
+	}
+	if (run)
+		run_start(run, run->subject ? ++event->runs_started : 0,
+			  settings_enable(&change->settings), event->past_lines);
+	change_commit(change, run);
+	bell_ring(event->bell);
+	run_put(old);
+}
+
+bool change_restart(struct change *change)
+{
+	if (!*text_of(change, SETTING_CONFIG)) {
+		if (!check_triggers_alone(change) || !change_may_commit(change))
+			return false;
+		replace_run(change, NULL);
+		return true;
+	}
+	struct run *run = choose_subject(change) ? create_run(change, false) : NULL;
+
+	if (!run || !tune_run(change, run) || !open_run(change, run)) {
+		run_put(run);
+		return false;
+	}
+	replace_run(change, run);
+	return true;
+}

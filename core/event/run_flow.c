@@ -1,0 +1,370 @@
+/* What keeps a live run's data moving: wake-ups, timers and the chores that they hand on. */
+#include "event/run.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+
+/* A record can reach its ring this long after its time, if its virtual CPU is descheduled. */
+#define MERGE_DELAY (20 * MILLISECOND)
+/* For a reader who wants everything up to now. */
+#define SHORT_MERGE_DELAY (200 * MICROSECOND)
+#define POLL_MIN (10 * MILLISECOND)
+#define POLL_MAX (80 * MILLISECOND)
+
+enum {
+	QUICK_DESCRIPTORS_MAX = 256
+};
+
+static bool has_unsettled_gate(const struct run *run)
+{
+	for (size_t i = 0; i < run->plan->gate_count; i++)
+		if (run->recorder->gates[i].has_fired && !run->recorder->gates[i].has_settled)
+			return true;
+	return false;
+}
+
+void run_publish(struct run *run)
+{
+	struct recorder *recorder = run->recorder;
+
+	if (log_publish(&recorder->store->log)) {
+		run->poll_period = POLL_MIN;
+		bell_ring(run->bell);
+	}
+	if (store_needs_trimming(recorder->store))
+		chore_kick(&run->trimming);
+	if (recorder->wants_files_secured)
+		chore_kick(&run->securing);
+	recorder->wants_files_secured = false;
+	if (recorder->wants_tasks_again || has_unsettled_gate(run))
+		chore_kick(&run->upkeep);
+}
+
+void run_drain(struct run *run, uint64_t horizon)
+{
+	if (!run->recorder)
+		return;
+	/* Changes to the tasks must be logged after the description that they change. */
+	if (recorder_drain(run->recorder, run->is_describing ? 0 : horizon))
+		timer_set(&run->poll_timer, clock_now() + MERGE_DELAY);
+	run_publish(run);
+}
+
+void run_read(struct run *run)
+{
+	const bool counts = !run->is_paused && !run->is_withdrawn;
+
+	for (enum part part = PART_PLAIN; part < PART_COUNT; part++) {
+		if (!run->parts[part])
+			continue;
+		attachment_read(run->parts[part], counts);
+		if (run->recorder)
+			recorder_collect_losses(run->recorder, run->parts[part], clock_now());
+	}
+	if (run->recorder)
+		run_publish(run);
+}
+
+static bool awaits_lone_trigger(const struct run *run)
+{
+	for (size_t i = 0; i < run->plan->gate_count; i++)
+		if (run->plan->gates[i].mode != GATE_WINDOWS && !run->recorder->gates[i].has_fired)
+			return true;
+	return false;
+}
+
+/* A trace that the kernel cut is disabled until it is enabled again. */
+static void restart_traces(struct run *run)
+{
+	struct attachment *part = run->parts[PART_PLAIN];
+
+	for (size_t i = 0; part && run->plan->has_trace && i < part->cpu_count; i++)
+		for (size_t unit = 0; cpus_has(&run->recorder->truncated_cpus, part->cpus[i]) &&
+				      unit < part->wiring.unit_count;
+		     unit++)
+			if (part->wiring.units[unit].role == UNIT_MEMBER &&
+			    source_is_trace(part->wiring.units[unit].source))
+				attachment_control(part, unit, i, PERF_EVENT_IOC_ENABLE);
+	run->recorder->truncated_cpus = (struct cpus){ 0 };
+}
+
+static void flow(struct run *run, bool is_timer)
+{
+	const uint64_t now = clock_now();
+
+	if (!run->recorder || !run->recorder->lane_count)
+		return;
+	if (store_is_swamped(run->recorder->store)) {
+		timer_set(&run->poll_timer, now + POLL_MIN);
+		return;
+	}
+	run_drain(run, awaits_lone_trigger(run) ? now : now - MERGE_DELAY);
+	if (run->plan->has_trace && run_is_counting(run) &&
+	    cpus_count(&run->recorder->truncated_cpus)) {
+		/* Not at once: a busy sink cuts the trace again as soon as it starts. */
+		if (is_timer)
+			restart_traces(run);
+		timer_set(&run->poll_timer, now + MILLISECOND);
+	}
+	if (is_timer && run_is_counting(run) && bell_has_listeners(run->bell)) {
+		run->poll_period = MIN(MAX(run->poll_period * 2, POLL_MIN), POLL_MAX);
+		timer_set(&run->poll_timer, now + run->poll_period);
+	}
+}
+
+static void try_to_flow(struct run *run, bool is_timer)
+{
+	if (pthread_mutex_trylock(&run->lock) != 0) {
+		timer_set(&run->poll_timer, clock_now() + MILLISECOND / 4);
+		return;
+	}
+	flow(run, is_timer);
+	pthread_mutex_unlock(&run->lock);
+}
+
+void run_wake(void *run)
+{
+	try_to_flow(run, false);
+}
+
+static void poll_now(void *run)
+{
+	try_to_flow(run, true);
+}
+
+void run_poll(struct run *run)
+{
+	timer_set(&run->poll_timer, clock_now() + POLL_MIN);
+}
+
+static bool needs_readings(struct run *run)
+{
+	HOLD(&run->lock);
+	if (!run->parts[PART_GATED] || !run_is_counting(run))
+		return false;
+	run_drain(run, clock_now());
+	for (size_t i = 0; i < run->plan->gate_count; i++) {
+		const struct gate *gate = &run->recorder->gates[i];
+
+		if (gate->rules && (gate->open || lone_is_open(gate)))
+			return true;
+	}
+	return has_unsettled_gate(run);
+}
+
+static void visit_each_cpu(const struct attachment *part)
+{
+	struct cpus allowed;
+
+	if (sched_getaffinity(0, sizeof(allowed), (cpu_set_t *)&allowed) < 0)
+		return;
+	for (size_t i = 0; i < part->cpu_count; i++) {
+		struct cpus one = { 0 };
+
+		cpus_add(&one, part->cpus[i]);
+		sched_setaffinity(0, sizeof(one), (cpu_set_t *)&one);
+	}
+	sched_setaffinity(0, sizeof(allowed), (cpu_set_t *)&allowed);
+}
+
+/* A gate learns counts only at a context switch, so a worker takes each CPU for an instant. */
+void run_visit_cpus(struct run *run)
+{
+	if (needs_readings(run))
+		visit_each_cpu(run->parts[PART_GATED]);
+}
+
+static void disable_triggers(struct attachment *part, size_t gate)
+{
+	for (size_t i = 0; i < part->wiring.unit_count; i++)
+		if (part->wiring.units[i].role == UNIT_TRIGGER &&
+		    part->wiring.units[i].gate == (int)gate)
+			attachment_control(part, i, SIZE_MAX, PERF_EVENT_IOC_DISABLE);
+}
+
+/* Returns whether a lone toggle_off has stopped every member. */
+static bool settle_fired_gates(struct run *run, const bool had_fired[])
+{
+	bool freezes = false;
+
+	HOLD(&run->lock);
+	run_drain(run, clock_now());
+	for (size_t i = 0; i < run->plan->gate_count; i++) {
+		struct gate *gate = &run->recorder->gates[i];
+
+		if (!had_fired[i] || gate->has_settled)
+			continue;
+		gate->has_settled = true;
+		disable_triggers(run->parts[PART_GATED], i);
+		freezes |= gate->rules->mode == GATE_STOPS;
+	}
+	for (size_t i = 0; freezes && i < run->plan->member_count; i++) {
+		const struct gate *gate = recorder_gate_of(run->recorder, i);
+
+		freezes = gate && gate->rules->mode == GATE_STOPS && !lone_is_open(gate);
+	}
+	return freezes;
+}
+
+static void settle_gates(struct run *run)
+{
+	AUTO_FREE bool *had_fired = calloc(run->plan->gate_count + 1, sizeof(bool));
+
+	pthread_mutex_lock(&run->lock);
+	const bool is_needed = had_fired && run->recorder && has_unsettled_gate(run);
+
+	for (size_t i = 0; is_needed && i < run->plan->gate_count; i++)
+		had_fired[i] = run->recorder->gates[i].has_fired;
+	pthread_mutex_unlock(&run->lock);
+	if (!is_needed)
+		return;
+	visit_each_cpu(run->parts[PART_GATED]);
+	if (settle_fired_gates(run, had_fired))
+		run_freeze(run);
+}
+
+static bool take_wish_for_tasks(struct run *run)
+{
+	HOLD(&run->lock);
+	run_drain(run, run->recorder->wants_tasks_again ? clock_now() : 0);
+	const bool is_wished = run->recorder->wants_tasks_again && run->phase == RUN_LIVE;
+
+	run->recorder->wants_tasks_again = false;
+	return is_wished;
+}
+
+static void keep_up(struct chore *chore)
+{
+	struct run *run = CONTAINER_OF(chore, struct run, upkeep);
+
+	HOLD(&run->control);
+	if (run->phase != RUN_LIVE && run->phase != RUN_READY) {
+		run_unpin(run);
+		return;
+	}
+	settle_gates(run);
+	if (take_wish_for_tasks(run))
+		run_describe_tasks(run);
+}
+
+static bool catch_up(struct run *run)
+{
+	const uint64_t now = clock_now();
+
+	pthread_mutex_lock(&run->lock);
+	const bool records = run->recorder && run_is_counting(run);
+
+	pthread_mutex_unlock(&run->lock);
+	if (records)
+		clock_sleep(SHORT_MERGE_DELAY);
+	HOLD(&run->lock);
+	if (run->phase != RUN_LIVE)
+		return false;
+	run_drain(run, now);
+	run_read(run);
+	return run->recorder && has_unsettled_gate(run);
+}
+
+void run_refresh(struct run *run)
+{
+	run_notice_exit(run);
+	run_visit_cpus(run);
+	if (catch_up(run)) {
+		HOLD(&run->control);
+		settle_gates(run);
+	}
+}
+
+bool run_try_refresh(struct run *run)
+{
+	if (pthread_mutex_trylock(&run->lock) != 0)
+		return false;
+	const struct attachment *plain = run->parts[PART_PLAIN];
+	const bool is_quick = run->phase != RUN_LIVE ||
+			      (!run->recorder && plain->descriptors <= QUICK_DESCRIPTORS_MAX &&
+			       run->subject->task_count <= 1 && !subject_has_exited(run->subject));
+
+	if (is_quick && run->phase == RUN_LIVE)
+		run_read(run);
+	if (!is_quick)
+		pthread_mutex_unlock(&run->lock);
+	return is_quick;
+}
+
+void run_tick(struct run *run)
+{
+	uint64_t *row = intervals_add(&run->intervals, run->tuning.buffer_size);
+
+	if (!row)
+		return;
+	row[0] = clock_now();
+	for (size_t i = 0; i < run->plan->member_count; i++) {
+		struct figures figures;
+		struct error error;
+
+		row[1 + i] = run_count(run, i, &figures, &error) ? figures.count : NO_COUNT;
+	}
+}
+
+/* Ticks lie on a grid from the run's start, so lateness does not add up. */
+void run_plan_tick(struct run *run)
+{
+	const uint64_t interval = run->tuning.interval;
+
+	timer_cancel(&run->tick_timer);
+	if ((run->wants_ticks || run->tuning.always_ticks) && run_is_counting(run))
+		timer_set(&run->tick_timer,
+			  run->started_at +
+				  ((clock_now() - run->started_at) / interval + 1) * interval);
+}
+
+static void tick(struct chore *chore)
+{
+	struct run *run = CONTAINER_OF(chore, struct run, ticking);
+
+	run_refresh(run);
+	HOLD(&run->lock);
+	if (run_is_counting(run))
+		run_tick(run);
+	run_plan_tick(run);
+	bell_ring(run->bell);
+}
+
+static void finish(struct chore *chore)
+{
+	run_notice_exit(CONTAINER_OF(chore, struct run, finishing));
+}
+
+static void trim(struct chore *chore)
+{
+	store_trim(CONTAINER_OF(chore, struct run, trimming)->recorder->store);
+}
+
+static void secure_files(struct chore *chore)
+{
+	modules_secure(CONTAINER_OF(chore, struct run, securing)->recorder->store->modules);
+}
+
+static void kick(void *chore)
+{
+	chore_kick(chore);
+}
+
+void run_init_upkeep(struct run *run)
+{
+	chore_init(&run->finishing, &run->ref, finish);
+	chore_init(&run->upkeep, &run->ref, keep_up);
+	chore_init(&run->trimming, &run->ref, trim);
+	chore_init(&run->securing, &run->ref, secure_files);
+	chore_init(&run->ticking, &run->ref, tick);
+	run->exit_listener.chore = &run->finishing;
+	run->poll_timer = (struct timer){ .owner = &run->ref, .fire = poll_now, .context = run };
+	run->tick_timer =
+		(struct timer){ .owner = &run->ref, .fire = kick, .context = &run->ticking };
+	run->linger_timer =
+		(struct timer){ .owner = &run->ref, .fire = kick, .context = &run->upkeep };
+}

@@ -1,0 +1,183 @@
+#include "event/change.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "event/lifetime.h"
+#include "spec/address_filter.h"
+#include "spec/registers.h"
+
+#include <inttypes.h>
+
+#define INTERVAL_MIN MILLISECOND
+
+enum {
+	BUFFER_MIN = 1024
+};
+
+static bool accept_as_written(struct change *change, const char *text, struct text *out)
+{
+	(void)change;
+	text_add(out, text);
+	return true;
+}
+
+static bool check_no_command_runs(const struct change *change, const struct subject *subject)
+{
+	const struct subject *old = change->event->subject;
+
+	if (!old || old->target.kind != TARGET_SELF_EXEC ||
+	    subject->target.kind != TARGET_SELF_EXEC || old->tasks->id == subject->tasks->id ||
+	    subject_has_exited(old))
+		return true;
+	return fail(change->error, EBUSY,
+		    "process %d is still running under this event; wait for it, or "
+		    "make another event",
+		    old->target.ids[0]);
+}
+
+static bool accept_target(struct change *change, const char *text, struct text *out)
+{
+	subject_put(change->subject);
+	change->subject = subject_create(text, change->rights, &change->writer, change->error);
+	if (!change->subject || !check_no_command_runs(change, change->subject))
+		return false;
+	target_show(&change->subject->target, out);
+	return true;
+}
+
+static bool accept_filter(struct change *change, const char *text, struct text *out)
+{
+	struct address_filters filters;
+
+	if (!is_address_filter(text))
+		return accept_as_written(change, text, out);
+	if (!address_filters_parse(&filters, text, change->writer.working_directory, change->error))
+		return false;
+	text_add(out, filters.text);
+	address_filters_deinit(&filters);
+	return true;
+}
+
+static bool accept_drv_config(struct change *change, const char *text, struct text *out)
+{
+	const bool has_event = *settings_get(&change->settings, NULL, SETTING_CONFIG);
+
+	return (has_event || !change->directory ||
+		driver_settings_check(change->directory, text, change->error)) &&
+	       accept_as_written(change, text, out);
+}
+
+static bool accept_regs_mask(struct change *change, const char *text, struct text *out)
+{
+	uint64_t mask;
+
+	if (!registers_parse(registers_here(), text, &mask, change->error))
+		return false;
+	if (mask)
+		registers_show(registers_here(), mask, out);
+	return true;
+}
+
+static bool accept_enable(struct change *change, const char *text, struct text *out)
+{
+	if (strcmp(text, "0") != 0 && strcmp(text, "1") != 0)
+		return fail(change->error, EINVAL,
+			    "\"%.100s\" is neither 0, which pauses, nor 1, which resumes", text);
+	return accept_as_written(change, text, out);
+}
+
+static void show_size(uint64_t bytes, struct text *out)
+{
+	const char *unit = " KMG";
+
+	for (; unit[1] && bytes % 1024 == 0; unit++)
+		bytes /= 1024;
+	text_add_u64(out, bytes);
+	if (*unit != ' ')
+		text_add_char(out, *unit);
+}
+
+static bool accept_buffer(struct change *change, const char *text, struct text *out)
+{
+	uint64_t bytes;
+
+	if (!parse_size(text, &bytes, change->error) ||
+	    !limit_check(account_limit(rights_account(change->rights), RESOURCE_MEMORY), bytes,
+			 "bytes", change->error))
+		return false;
+	if (bytes < BUFFER_MIN)
+		return fail(change->error, EINVAL,
+			    "%" PRIu64 " bytes would hold next to nothing; the least is 1K", bytes);
+	show_size(bytes, out);
+	return true;
+}
+
+static bool accept_interval(struct change *change, const char *text, struct text *out)
+{
+	uint64_t nanoseconds;
+
+	if (!parse_duration(text, &nanoseconds, change->error))
+		return false;
+	if (nanoseconds < INTERVAL_MIN)
+		return fail(change->error, EINVAL, "%.100s is too short; the least is 1ms", text);
+	return accept_as_written(change, text, out);
+}
+
+static bool accept_lifetime(struct change *change, const char *text, struct text *out)
+{
+	lifetime_destroy(change->lifetime);
+	change->lifetime =
+		lifetime_create(text, change->event->id, change->writer.thread, change->error);
+	return change->lifetime && accept_as_written(change, text, out);
+}
+
+static bool accept_zero(struct change *change, const char *text, struct text *out)
+{
+	(void)out;
+	return strcmp(text, "0") == 0 ||
+	       fail(change->error, EINVAL, "\"%.100s\" is not 0, which zeroes the count", text);
+}
+
+static const struct setting_rule rules[] = {
+	[SETTING_CONFIG] = { "config", "", EFFECT_RESTART, false, accept_config },
+	[SETTING_TARGET] = { "target", "", EFFECT_RESTART, false, accept_target },
+	[SETTING_FILTER] = { "filter", "", EFFECT_RESTART, false, accept_filter },
+	[SETTING_DRV_CONFIG] = { "drv_config", "", EFFECT_RESTART, false, accept_drv_config },
+	[SETTING_REGS_MASK] = { "regs_mask", "", EFFECT_RESTART, false, accept_regs_mask },
+	[SETTING_TOGGLE_ON] = { "toggle_on", "", EFFECT_RESTART, false, accept_triggers },
+	[SETTING_TOGGLE_OFF] = { "toggle_off", "", EFFECT_RESTART, false, accept_triggers },
+	[SETTING_ENABLE] = { "enable", "1", EFFECT_ENABLE, true, accept_enable },
+	[SETTING_BUFFER] = { "buffer", "64M", EFFECT_TUNE, true, accept_buffer },
+	[SETTING_FIELDS] = { "fields", "time cpu pid tid comm ip sym period args regs", EFFECT_TUNE,
+			     false, accept_as_written },
+	[SETTING_GROUP_BY] = { "group_by", "sym", EFFECT_TUNE, false, accept_as_written },
+	[SETTING_WEIGHT] = { "weight", "period", EFFECT_TUNE, true, accept_as_written },
+	[SETTING_INTERVAL] = { "interval", "1s", EFFECT_TUNE, true, accept_interval },
+	[SETTING_LIFETIME] = { "lifetime", "", EFFECT_LIFETIME, true, accept_lifetime },
+	[SETTING_COUNT] = { "count", "", EFFECT_ZERO, true, accept_zero },
+};
+
+const struct setting_rule *setting_rule(enum setting setting)
+{
+	return &rules[setting];
+}
+
+static const char *in_force(const struct settings *settings, enum setting setting)
+{
+	return settings->texts[setting] ? settings->texts[setting] : rules[setting].default_text;
+}
+
+struct run_tuning settings_tuning(const struct settings *settings)
+{
+	struct run_tuning tuning = { .always_ticks = settings->texts[SETTING_INTERVAL] };
+	struct error accepted_before;
+
+	parse_size(in_force(settings, SETTING_BUFFER), &tuning.buffer_size, &accepted_before);
+	parse_duration(in_force(settings, SETTING_INTERVAL), &tuning.interval, &accepted_before);
+	return tuning;
+}
+
+bool settings_enable(const struct settings *settings)
+{
+	return *in_force(settings, SETTING_ENABLE) == '1';
+}

@@ -1,0 +1,215 @@
+/* Which run a reader is in, and when it waits, moves on or ends. */
+#include "event/stream.h"
+
+#include "base/memory.h"
+
+bool stream_init(struct stream *stream, struct event *event, const char *member,
+		 enum stream_kind kind, enum emit_style style)
+{
+	*stream = (struct stream){ .event = event_get(event),
+				   .kind = kind,
+				   .style = style,
+				   .member_name = member ? strdup(member) : NULL };
+	stream->interest = (struct interest){ .wants_ticks = kind == STREAM_INTERVALS,
+					      .member = stream->member_name };
+	return !member || stream->member_name;
+}
+
+static void leave_run(struct stream *stream)
+{
+	replay_deinit(&stream->replay);
+	replay_deinit(&stream->snapshot);
+	if (stream->writer)
+		line_writer_destroy(stream->writer);
+	shared_view_put(stream->view);
+	free(stream->last_counts);
+	run_put(stream->run);
+	stream->writer = NULL;
+	stream->view = NULL;
+	stream->last_counts = NULL;
+	stream->run = NULL;
+}
+
+void stream_deinit(struct stream *stream)
+{
+	leave_run(stream);
+	event_put(stream->event);
+	free(stream->member_name);
+}
+
+enum topic stream_topic(const struct stream *stream)
+{
+	return stream->kind == STREAM_WINDOWS ? TOPIC_WINDOWS
+	       : stream->kind == STREAM_TRACE ? TOPIC_TRACE
+					      : TOPIC_SAMPLES;
+}
+
+void stream_note(const struct stream *stream, struct text *out, const char *key, uint64_t value)
+{
+	struct emitter emitter = { .out = out, .style = stream->style };
+
+	/* A trace is raw bytes, so `status` tells of its losses. */
+	if (stream->kind == STREAM_TRACE)
+		return;
+	emit_begin_note(&emitter);
+	emit_u64(&emitter, key, value);
+	emit_end(&emitter);
+}
+
+/* Takes the reference. A stream waits for a run that has started; a snapshot does not. */
+static bool adopt(struct stream *stream, struct run *run)
+{
+	if (!run)
+		return false;
+	pthread_mutex_lock(&run->lock);
+	const bool adopts = stream->kind == STREAM_SNAPSHOT || run->phase == RUN_DONE ||
+			    (run->has_started && run->number != stream->last_number);
+
+	stream->stops_seen = run->stop_count;
+	stream->began_stopped = run->is_paused || run->phase == RUN_DONE;
+	pthread_mutex_unlock(&run->lock);
+	if (!adopts) {
+		run_put(run);
+		return false;
+	}
+	stream->run = run;
+	stream->member = plan_find_member(run->plan, stream->member_name);
+	stream->has_begun = false;
+	return true;
+}
+
+static bool has_interest(const struct stream *stream)
+{
+	return stream->kind == STREAM_SAMPLES || stream->kind == STREAM_INTERVALS;
+}
+
+void stream_open(struct stream *stream)
+{
+	if (has_interest(stream))
+		event_add_interest(stream->event, &stream->interest);
+	if (stream->kind != STREAM_SNAPSHOT)
+		adopt(stream, event_run(stream->event));
+}
+
+void stream_close(struct stream *stream)
+{
+	if (stream->interest.prev)
+		event_drop_interest(stream->event, &stream->interest);
+}
+
+static bool observe(struct stream *stream, struct progress *progress, struct error *error)
+{
+	struct run *run = stream->run;
+
+	HOLD(&run->lock);
+	if (stream->kind != STREAM_INTERVALS &&
+	    !run_check_topic(run, stream->member, stream_topic(stream), error))
+		return false;
+	*progress = (struct progress){ .store = run->recorder ? run->recorder->store : NULL,
+				       .is_stopped = stream->began_stopped ||
+						     run->stop_count != stream->stops_seen,
+				       .is_replaced = run->phase == RUN_RETIRED };
+	if (progress->store)
+		progress->end = progress->is_stopped && run_is_counting(run)
+					? run->stop_position
+					: atomic_load(&progress->store->log.published);
+	if (stream->view == run->tuning.view || (stream->view && stream->kind == STREAM_SNAPSHOT))
+		return true;
+	if (stream->writer)
+		line_writer_destroy(stream->writer);
+	stream->writer = NULL;
+	shared_view_put(stream->view);
+	stream->view = shared_view_get(run->tuning.view);
+	return true;
+}
+
+/* A reader that was too slow to see a run at all is told what it missed. */
+static void announce_run(struct stream *stream, struct text *out)
+{
+	const enum topic topic = stream_topic(stream);
+	const uint64_t missed =
+		stream->run->past_lines.amounts[topic] - stream->told.amounts[topic];
+
+	if (!stream->last_number)
+		return;
+	if (missed && stream->kind != STREAM_INTERVALS)
+		stream_note(stream, out, "lost", missed);
+	stream_note(stream, out, "run", stream->run->number);
+}
+
+static bool is_removed(struct event *event)
+{
+	HOLD(&event->lock);
+	return event->is_removed;
+}
+
+static enum stream_outcome read_run(struct stream *stream, struct text *out, size_t wanted,
+				    bool urgent, struct progress *progress, struct error *error)
+{
+	if (stream->member < ALL_MEMBERS)
+		return STREAM_ENDED;
+	if (!stream->has_begun || (urgent && stream->kind != STREAM_SNAPSHOT))
+		run_refresh(stream->run);
+	if (!observe(stream, progress, error))
+		return STREAM_FAILED;
+	const enum stream_outcome outcome =
+		stream->kind == STREAM_INTERVALS
+			? stream_fill_intervals(stream, out, wanted, error)
+			: stream_fill_from_log(stream, progress, out, wanted, error);
+
+	return outcome == STREAM_WAITS && (progress->is_stopped || stream->kind == STREAM_SNAPSHOT)
+		       ? STREAM_ENDED
+		       : outcome;
+}
+
+static enum stream_outcome follow(struct stream *stream, struct text *out, size_t wanted,
+				  bool urgent, struct error *error)
+{
+	for (;;) {
+		struct progress progress = { 0 };
+
+		if (!stream->run) {
+			if (!adopt(stream, event_run(stream->event))) {
+				if (stream->kind == STREAM_SNAPSHOT &&
+				    !run_check_has_target(NULL, error))
+					return STREAM_FAILED;
+				return is_removed(stream->event) ? STREAM_ENDED : STREAM_WAITS;
+			}
+			announce_run(stream, out);
+		}
+		const enum stream_outcome outcome =
+			read_run(stream, out, wanted, urgent, &progress, error);
+
+		if (outcome == STREAM_WAITS && !progress.is_replaced &&
+		    stream->kind != STREAM_INTERVALS)
+			run_poll(stream->run);
+		if (outcome != STREAM_WAITS || !progress.is_replaced)
+			return outcome;
+		stream->told = run_lines_so_far(stream->run);
+		stream->last_number = stream->run->number;
+		leave_run(stream);
+	}
+}
+
+enum stream_outcome stream_fill(struct stream *stream, struct text *out, size_t wanted, bool urgent,
+				struct error *error)
+{
+	enum stream_outcome outcome =
+		stream->has_ended ? STREAM_ENDED : follow(stream, out, wanted, urgent, error);
+
+	if (out->failed && !fail_memory(error))
+		outcome = STREAM_FAILED;
+	stream->has_ended = outcome == STREAM_ENDED;
+	return outcome;
+}
+
+bool stream_rewind(struct stream *stream, bool afresh)
+{
+	stream->has_ended = false;
+	if (afresh || !stream->has_begun) {
+		leave_run(stream);
+		return true;
+	}
+	stream->owed = stream->start.dropped;
+	return replay_copy(&stream->replay, &stream->snapshot);
+}

@@ -1,0 +1,56 @@
+#include "event/stream.h"
+
+#include "base/memory.h"
+
+static void show_member(struct stream *stream, struct emitter *emitter, const uint64_t *row,
+			size_t member)
+{
+	const struct plan *plan = stream->run->plan;
+	const uint64_t count = row[1 + member];
+
+	if (count == NO_COUNT)
+		emit_begin_note(emitter);
+	else
+		emit_begin(emitter);
+	emit_time(emitter, "time", row[0]);
+	if (plan->schema.is_set && stream->member == ALL_MEMBERS)
+		emit_string(emitter, "event", plan->layouts[member].name);
+	if (count == NO_COUNT) {
+		emit_u64(emitter, "unreadable", 1);
+	} else {
+		/* The estimate of a multiplexed count can fall, and a gauge has no change. */
+		emit_i64(emitter, "count", (int64_t)(count - stream->last_counts[member]));
+		stream->last_counts[member] = plan->members[member].spec.is_gauge ? 0 : count;
+	}
+	emit_end(emitter);
+}
+
+enum stream_outcome stream_fill_intervals(struct stream *stream, struct text *out, size_t wanted,
+					  struct error *error)
+{
+	struct emitter emitter = { .out = out, .style = stream->style };
+	const struct intervals *intervals = &stream->run->intervals;
+
+	HOLD(&stream->run->lock);
+	if (!stream->has_begun || stream->zeroings != intervals->zeroings) {
+		free(stream->last_counts);
+		stream->last_counts = calloc(intervals->member_count, sizeof(uint64_t));
+		stream->has_begun = stream->last_counts;
+		stream->zeroings = intervals->zeroings;
+		stream->next_row = intervals->zeroed_at;
+	}
+	if (!stream->last_counts && !fail_memory(error))
+		return STREAM_FAILED;
+	/* The next line then covers those intervals too. */
+	if (stream->next_row < intervals->first) {
+		stream_note(stream, out, "merged", intervals->first - stream->next_row);
+		stream->next_row = intervals->first;
+	}
+	for (; out->length < wanted && stream->next_row < intervals_end(intervals);
+	     stream->next_row++)
+		for (size_t i = 0; i < intervals->member_count; i++)
+			if (stream->member == ALL_MEMBERS || stream->member == (int)i)
+				show_member(stream, &emitter,
+					    intervals_row(intervals, stream->next_row), i);
+	return stream->next_row < intervals_end(intervals) ? STREAM_HAS_MORE : STREAM_WAITS;
+}

@@ -1,0 +1,218 @@
+/* A run's counts for people, with units and the usual ratios. */
+#include "event/results.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <sys/param.h>
+
+enum {
+	NUMBER_WIDTH = 20,
+	NAME_WIDTH = 28
+};
+
+/* The meaning of a member, whichever of its names it was given. */
+struct meaning {
+	uint32_t type;
+	uint64_t config;
+	const char *alias; /* sysfs's name for it */
+};
+
+#define CACHE(cache, result) \
+	(PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_RESULT_##result << 16)
+#define MEANS_CACHE(cache, result)                             \
+	{                                                      \
+		PERF_TYPE_HW_CACHE, CACHE(cache, result), NULL \
+	}
+#define MEANS_HARDWARE(name, alias)                             \
+	{                                                       \
+		PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name, alias \
+	}
+
+static const struct meaning cycles = MEANS_HARDWARE(CPU_CYCLES, "cpu-cycles");
+
+static const struct ratio {
+	struct meaning part, whole;
+	double factor;
+	const char *label;
+} ratios[] = {
+	{ MEANS_HARDWARE(INSTRUCTIONS, "instructions"), MEANS_HARDWARE(CPU_CYCLES, "cpu-cycles"), 1,
+	  " instructions per cycle" },
+	{ MEANS_HARDWARE(BRANCH_MISSES, "branch-misses"),
+	  MEANS_HARDWARE(BRANCH_INSTRUCTIONS, "branch-instructions"), 100, "% of all branches" },
+	{ MEANS_HARDWARE(CACHE_MISSES, "cache-misses"),
+	  MEANS_HARDWARE(CACHE_REFERENCES, "cache-references"), 100, "% of all cache references" },
+	{ MEANS_HARDWARE(STALLED_CYCLES_FRONTEND, "stalled-cycles-frontend"),
+	  MEANS_HARDWARE(CPU_CYCLES, "cpu-cycles"), 100, "% of cycles, front end idle" },
+	{ MEANS_HARDWARE(STALLED_CYCLES_BACKEND, "stalled-cycles-backend"),
+	  MEANS_HARDWARE(CPU_CYCLES, "cpu-cycles"), 100, "% of cycles, back end idle" },
+	{ MEANS_CACHE(L1D, MISS), MEANS_CACHE(L1D, ACCESS), 100, "% of all L1 data loads" },
+	{ MEANS_CACHE(L1I, MISS), MEANS_CACHE(L1I, ACCESS), 100, "% of all L1 instruction loads" },
+	{ MEANS_CACHE(LL, MISS), MEANS_CACHE(LL, ACCESS), 100, "% of all last-level loads" },
+	{ MEANS_CACHE(DTLB, MISS), MEANS_CACHE(DTLB, ACCESS), 100, "% of all dTLB loads" },
+};
+
+static bool means(const struct source *source, const struct meaning *meaning)
+{
+	const struct perf_event_attr *attr = source_attr(source);
+
+	if (attr->type == meaning->type)
+		return (attr->config & PERF_HW_EVENT_MASK) == meaning->config;
+	return source_pmu(source)->kind == PMU_CORE && meaning->alias &&
+	       strcmp(source->spec.name, meaning->alias) == 0;
+}
+
+/* A ratio is given only between members that observe the same modes and the same windows. */
+static double count_of(const struct run *run, size_t beside, const struct meaning *meaning)
+{
+	const struct perf_event_attr *own = source_attr(&run->plan->members[beside]);
+
+	for (size_t i = 0; i < run->plan->member_count; i++) {
+		const struct source *other = &run->plan->members[i];
+		struct figures figures;
+		struct error error;
+
+		if (run->plan->gate_of[i] != run->plan->gate_of[beside])
+			continue;
+		if (meaning ? means(other, meaning) &&
+				      source_attr(other)->exclude_kernel == own->exclude_kernel &&
+				      source_attr(other)->exclude_user == own->exclude_user
+			    : source_is_clock(other))
+			return run_count(run, i, &figures, &error) ? (double)figures.count : 0;
+	}
+	return 0;
+}
+
+static void show_rate(struct text *out, double per_second, const char *unit)
+{
+	const char *prefix = " KMG";
+
+	for (; prefix[1] && per_second >= 1000; prefix++)
+		per_second /= 1000;
+	text_printf(out, "%8.3f %.*s%s%s/sec", per_second, *prefix != ' ', prefix,
+		    *prefix != ' ' && *unit ? " " : "", unit);
+}
+
+static void show_ratio(struct text *out, const struct run *run, size_t member, double value)
+{
+	const struct source *source = &run->plan->members[member];
+	const double elapsed =
+		run->plan->gate_of[member] == NO_GATE ? (double)run_active_time(run) : 0;
+
+	for (const struct ratio *ratio = ratios; ratio < ratios + ARRAY_LENGTH(ratios); ratio++) {
+		const double whole =
+			means(source, &ratio->part) ? count_of(run, member, &ratio->whole) : 0;
+
+		if (whole > 0) {
+			text_printf(out, "%8.2f%s", value / whole * ratio->factor, ratio->label);
+			return;
+		}
+	}
+	const double cpu_time = source->spec.unit ? 0 : count_of(run, member, NULL);
+
+	if (source_is_clock(source) && elapsed > 0)
+		text_printf(out, "%8.3f CPUs utilized", value / elapsed);
+	else if (run->plan->layouts[member].period_is_time || source->spec.kind == EVENT_DURATION ||
+		 source->spec.is_gauge)
+		return;
+	else if (means(source, &cycles) && cpu_time > 0)
+		text_printf(out, "%8.3f GHz", value / cpu_time);
+	else if (cpu_time > 0)
+		show_rate(out, value / cpu_time * (double)SECOND, "");
+	else if (source->spec.unit && elapsed > 0)
+		show_rate(out, value / elapsed * (double)SECOND, source->spec.unit);
+}
+
+static void show_number(struct text *out, const char *digits)
+{
+	const size_t whole = strcspn(digits, ".");
+
+	text_printf(out, "%*s",
+		    NUMBER_WIDTH - (int)MIN(strlen(digits) + (whole - 1) / 3, NUMBER_WIDTH), "");
+	for (size_t i = 0; digits[i]; i++) {
+		if (i && i < whole && (whole - i) % 3 == 0)
+			text_add_char(out, ',');
+		text_add_char(out, digits[i]);
+	}
+}
+
+/* Returns the value in the unit that sysfs gives. */
+static double show_value(struct text *out, const struct layout *layout, uint64_t count)
+{
+	const struct event_spec *spec = layout->spec;
+	const bool is_time = layout->period_is_time || spec->kind == EVENT_DURATION;
+	const double value = (double)count * (spec->scale != 0 ? spec->scale : 1);
+	char digits[400];
+
+	if (is_time || spec->scale != 0)
+		snprintf(digits, sizeof(digits), "%.2f",
+			 is_time ? value / (double)MILLISECOND : value);
+	else
+		snprintf(digits, sizeof(digits), "%ju", (uintmax_t)count);
+	show_number(out, digits);
+	text_printf(out, " %-6s ", is_time ? "msec" : spec->unit ? spec->unit : "");
+	return value;
+}
+
+static void show_member(struct text *out, const struct run *run, size_t member)
+{
+	const struct layout *layout = &run->plan->layouts[member];
+	AUTO_TEXT struct text note = { 0 };
+	struct figures figures;
+	struct error error;
+
+	if (run_count(run, member, &figures, &error)) {
+		show_ratio(&note, run, member, show_value(out, layout, figures.count));
+		if (figures.running < figures.enabled)
+			text_printf(&note, "  (on the PMU %.2f%% of the time)",
+				    figures_share(&figures));
+	} else {
+		text_printf(out, "%*s %-6s ", NUMBER_WIDTH, "<not counted>", "");
+		text_add(&note, error.text);
+	}
+	const size_t start = out->length;
+
+	text_add_escaped(out, layout->name, strlen(layout->name), "");
+	if (note.length)
+		text_printf(out, "%*s # %s", NAME_WIDTH - (int)MIN(out->length - start, NAME_WIDTH),
+			    "", text_string(&note));
+	text_add_char(out, '\n');
+	out->failed |= note.failed;
+}
+
+static void show_footer(struct text *out, const struct run *run)
+{
+	const struct string_list *left_out = &run->plan->left_out;
+	AUTO_TEXT struct text warnings = { 0 };
+
+	text_printf(out, "\n%*.9f seconds elapsed\n", NUMBER_WIDTH,
+		    (double)run_active_time(run) / (double)SECOND);
+	for (size_t i = 0; i < left_out->count; i++)
+		text_printf(out, "%s%s%s",
+			    i ? ", "
+			      : "\nLeft out, as this machine or this user cannot count them: ",
+			    left_out->items[i], i + 1 == left_out->count ? "\n" : "");
+	run_show_warnings(run, ALL_MEMBERS, &warnings);
+	if (warnings.length)
+		text_printf(out, "\nWarning: %s\n", text_string(&warnings));
+	out->failed |= warnings.failed;
+}
+
+bool result_summary(const struct answer *answer)
+{
+	const struct run *run = answer->run;
+	AUTO_TEXT struct text title = { 0 };
+
+	if (!run_check_has_target(run, answer->error))
+		return false;
+	HOLD(&answer->run->lock);
+	text_printf(&title, "%s, on ", answer->event->path);
+	target_show(&run->subject->target, &title);
+	text_add_escaped(answer->out, title.data, title.length, "");
+	text_printf(answer->out, " (%s):\n\n", run_state_name(run));
+	for (size_t i = 0; i < run->plan->member_count; i++)
+		show_member(answer->out, run, i);
+	show_footer(answer->out, run);
+	return !title.failed || fail_memory(answer->error);
+}

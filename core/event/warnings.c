@@ -1,0 +1,184 @@
+/* The known pitfalls that `status` and `summary` warn of. */
+#include "event/results.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "event/registry.h"
+
+#include <sys/param.h>
+
+/* CPUs are read one after another, so their times differ a little even when none was away. */
+#define OFFLINE_LAG (200 * MILLISECOND)
+
+static void warn_if(struct text *out, bool applies, const char *warning)
+{
+	if (!applies || strstr(text_string(out), warning))
+		return;
+	text_add(out, out->length ? "; " : "");
+	text_add(out, warning);
+}
+
+/* The kernel takes CPU-wide events off a CPU that goes offline, and does not put them back. */
+static bool misses_a_cpu(const struct run *run, const struct attachment *part)
+{
+	struct cpus online;
+	uint64_t least = UINT64_MAX, most = 0;
+
+	if (!part || !part->wiring.is_cpu_wide || !part->posts ||
+	    !cpus_of_machine(&online, "online"))
+		return false;
+	if (run->subject->target.has_cpus && !part->wiring.ignores_cpu_list)
+		cpus_intersect(&online, &run->subject->target.cpus);
+	for (size_t i = 0; i < part->cpu_count; i++) {
+		const uint64_t enabled = post_slots(part, part->posts, i)->total.enabled;
+
+		if (!cpus_has(&online, part->cpus[i]))
+			return true;
+		if (!unit_runs_on(part->wiring.units, part->cpus[i]))
+			continue;
+		least = MIN(least, enabled);
+		most = MAX(most, enabled);
+	}
+	return cpus_count(&online) != part->cpu_count ||
+	       (run->subject->cgroup < 0 && most > least + OFFLINE_LAG + most / 1000);
+}
+
+static void warn_of_target(const struct run *run, struct text *out)
+{
+	const struct subject *subject = run->subject;
+
+	warn_if(out, atomic_load(&subject->cut_short),
+		"the kernel took the events off a process of the target "
+		"while it ran on, as it does at a setuid exec, so the results stop there");
+	warn_if(out, subject_cgroup_is_removed(subject),
+		"the cgroup has been removed, and one made again under its name is not observed");
+	warn_if(out, run->gap_count,
+		"the event was closed for a moment (see gap) to make room for a write that was "
+		"then refused");
+	warn_if(out, run->is_wide,
+		"the target has too many threads for max_descriptors, so it is recorded CPU-wide, "
+		"and losses may include other tasks' samples");
+	for (size_t i = 0; i < PART_COUNT; i++) {
+		warn_if(out, run->parts[i] && run->parts[i]->may_miss_threads,
+			"the target made threads faster than pmufs "
+			"could attach, so some may be missing");
+		warn_if(out,
+			i != PART_TASKS && run->phase == RUN_LIVE &&
+				misses_a_cpu(run, run->parts[i]),
+			"a CPU has gone offline or come online during this "
+			"run, and is not observed from then on: write config again");
+	}
+}
+
+static void warn_of_records(const struct recorder *recorder, struct text *out)
+{
+	warn_if(out, recorder->is_broken, "pmufs ran out of memory and dropped records uncounted");
+	warn_if(out, recorder->has_lost_tasks,
+		"the kernel dropped records of tasks, so some names are unknown");
+	warn_if(out, atomic_load(&recorder->store->hit_memory_limit),
+		"max_memory or max_user_memory has kept less than buffer allows");
+	warn_if(out, atomic_load(&recorder->store->profile_is_partial),
+		"top, histogram and the stack files cover only what buffer "
+		"had kept when group_by or weight changed, not the whole run");
+}
+
+static bool is_block_pair(const struct plan *plan, const struct gate_rules *rules)
+{
+	bool issues = false, completes = false;
+
+	for (size_t i = 0; i < rules->trigger_count; i++) {
+		const struct event_spec *spec = &plan->triggers[rules->triggers[i].index].spec;
+
+		if (spec->kind != EVENT_TRACEPOINT || strcmp(spec->trace_system, "block") != 0)
+			continue;
+		issues |= rules->triggers[i].turns_on;
+		completes |=
+			!rules->triggers[i].turns_on &&
+			(strstr(spec->trace_name, "complete") || strstr(spec->trace_name, "done"));
+	}
+	return issues && completes;
+}
+
+static void warn_of_toggle(const struct run *run, size_t member, struct text *out)
+{
+	const struct gate *gate = recorder_gate_of(run->recorder, member);
+	const int index = run->plan->gate_of[member];
+
+	warn_if(out,
+		index != NO_GATE && (is_block_pair(run->plan, &run->plan->gates[index]) ||
+				     (gate && gate_is_mismatched(gate))),
+		"toggle_on and toggle_off seem to fire in different threads, and a window closes "
+		"only in the thread that opened it");
+	if (!gate)
+		return;
+	warn_if(out, gate->has_overflowed,
+		"trigger records were lost, so count is refused, and here it is the sum of the "
+		"whole windows");
+	warn_if(out, gate->unclosed && !gate->closed, "no window was closed by toggle_off");
+}
+
+static void warn_of_member(const struct run *run, size_t member, struct text *out)
+{
+	static const struct member_record no_record;
+	const struct source *source = &run->plan->members[member];
+	const struct member_record *record =
+		run->recorder ? &run->recorder->members[member] : &no_record;
+	const char *name = source->spec.kind == EVENT_TRACEPOINT ? source->spec.trace_name : "";
+	const struct attachment *part = run_part_of(run, member);
+	const struct figures figures =
+		part ? attachment_figures(part, member) : (struct figures){ 0 };
+
+	warn_if(out, figures.running && figures.running < figures.enabled,
+		"the PMU was shared, so count is scaled up from raw_count");
+	warn_if(out, starts_with(name, "sched_stat_"),
+		"this tracepoint adds nanoseconds to count, not 1 for each hit");
+	warn_if(out,
+		starts_with(name, "sched_wak") && run->subject && subject_names_tasks(run->subject),
+		"on a process, this tracepoint misses most wakeups of that process: use target "
+		"all, and filter on pid");
+	warn_if(out, record->throttles,
+		"the kernel throttled sampling, and may not have counted meanwhile: lower the "
+		"rate");
+	warn_if(out, record->has_recorded && !source_records(source),
+		"samples cover only the time that a reader had samples open");
+	warn_if(out, record->trace_empty_truncations,
+		"the trace was cut before it had any bytes, as happens when another trace holds "
+		"the sink");
+	warn_if(out, record->trace_truncations > record->trace_empty_truncations,
+		"the trace outran its buffer and has gaps: raise aux-size=");
+	warn_if(out, record->trace_bytes > run->tuning.buffer_size,
+		"buffer has dropped the oldest of the trace");
+	warn_of_toggle(run, member, out);
+}
+
+static bool has_lost_pmu(const struct plan *plan)
+{
+	struct error error;
+	struct catalog *now = plan->has_hardware ? registry_catalog(true, &error) : NULL;
+	bool is_lost = false;
+
+	for (size_t i = 0; now && i < plan->member_count; i++)
+		for (size_t e = 0; e < plan->members[i].spec.encoding_count; e++) {
+			const struct pmu *pmu = plan->members[i].spec.encodings[e].pmu;
+			const struct pmu_directory *directory = catalog_directory(now, pmu->name);
+
+			is_lost |= !directory || directory->pmus[0]->type != pmu->type;
+		}
+	if (now)
+		ref_put(&now->ref);
+	return is_lost;
+}
+
+void run_show_warnings(const struct run *run, int member, struct text *out)
+{
+	warn_if(out, run->plan->user_mode_only,
+		"only user mode is observed, since the caller may not see the kernel");
+	warn_if(out, has_lost_pmu(run->plan), "a PMU of this event has gone");
+	if (run->subject)
+		warn_of_target(run, out);
+	if (run->recorder)
+		warn_of_records(run->recorder, out);
+	for (size_t i = 0; i < run->plan->member_count; i++)
+		if (member == ALL_MEMBERS || member == (int)i)
+			warn_of_member(run, i, out);
+}

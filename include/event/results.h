@@ -1,0 +1,62 @@
+#pragma once
+
+#include "event/event.h"
+#include "show/emit.h"
+
+/* A reader's question to an event, a set or one of its members. */
+struct query {
+	struct event *event;
+	const char *member; /* NULL for the whole */
+	bool as_json;
+};
+
+/* The same, with the run brought up to date. */
+struct answer {
+	struct event *event;
+	struct run *run; /* NULL while there is no config */
+	int member;	 /* ALL_MEMBERS only for a whole set */
+	bool as_json;
+	struct text *out;
+	struct error *error;
+};
+
+typedef bool result_renderer(const struct answer *answer);
+
+/* For workers. */
+bool result_render(const struct query *query, result_renderer *render, struct text *out,
+		   struct error *error);
+/* For the loop: `count` or a set's `counts`, if that can be had at once. False otherwise. */
+bool result_try_count(const struct query *query, struct text *out);
+
+bool result_count(const struct answer *answer);
+bool result_counts(const struct answer *answer);
+bool result_status(const struct answer *answer);
+bool result_summary(const struct answer *answer);
+bool result_top(const struct answer *answer);
+bool result_histogram(const struct answer *answer);
+bool result_folded(const struct answer *answer);
+bool result_flame_graph(const struct answer *answer);
+bool result_pprof(const struct answer *answer);
+
+/*
+ * perf.data, as a reference. A run that is not counting keeps the result, so that it has one size
+ * from stat() to mmap(). With `only_if_settled`, any other gives NULL and a zero error code.
+ */
+struct blob *result_perf_data(const struct query *query, bool only_if_settled, struct error *error);
+
+/* Every event that `viewer` may see, for Prometheus. */
+bool metrics_show(struct text *out, uid_t viewer, struct error *error);
+
+/* Between the renderers. The caller holds the run's lock. */
+const char *run_state_name(const struct run *run);
+/* Appends the known pitfalls, separated by "; ". */
+void run_show_warnings(const struct run *run, int member, struct text *out);
+void figures_show(struct emitter *emitter, const struct figures *figures, const char *raw_key);
+/* The percentage of the time that it was on the PMU, never rounded up to 100. */
+double figures_share(const struct figures *figures);
+
+static inline struct emitter answer_emitter(const struct answer *answer, enum emit_style text_style)
+{
+	return (struct emitter){ .out = answer->out,
+				 .style = answer->as_json ? EMIT_JSON : text_style };
+}

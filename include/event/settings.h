@@ -1,0 +1,50 @@
+#pragma once
+
+#include "base/error.h"
+#include "kernel/source.h"
+
+enum setting {
+	SETTING_CONFIG,
+	SETTING_TARGET,
+	SETTING_FILTER,
+	SETTING_DRV_CONFIG,
+	SETTING_REGS_MASK,
+	SETTING_TOGGLE_ON,
+	SETTING_TOGGLE_OFF,
+	SETTING_ENABLE,
+	SETTING_BUFFER,
+	SETTING_FIELDS,
+	SETTING_GROUP_BY,
+	SETTING_WEIGHT,
+	SETTING_INTERVAL,
+	SETTING_LIFETIME,
+	SETTING_COUNT, /* not a setting, but written like one: `echo 0 > count` */
+};
+
+/* A value that a set's member has of its own. */
+struct member_value {
+	char *member;
+	enum setting setting;
+	char *text;
+};
+
+/* What the user wrote, in the form that reads back. NULL is the default. Start from { 0 }. */
+struct settings {
+	char *texts[SETTING_COUNT];
+	struct member_value *member_values;
+	size_t member_value_count;
+};
+
+/* Deinit the copy whether or not this succeeds. */
+bool settings_copy(struct settings *copy, const struct settings *from);
+void settings_deinit(struct settings *settings);
+
+/* `member` is NULL for the event's or set's own. "" if it is the default. */
+const char *settings_get(const struct settings *settings, const char *member, enum setting setting);
+bool settings_set(struct settings *settings, const char *member, enum setting setting,
+		  const char *text);
+/* A member's own values, or else its set's. `context` is the settings. */
+struct source_settings settings_of_source(const void *context, const char *member);
+void settings_keep_members(struct settings *settings,
+			   bool (*exists)(const void *context, const char *member),
+			   const void *context);

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "event/event.h"
+#include "show/line.h"
+
+enum stream_kind {
+	STREAM_SAMPLES,
+	STREAM_SNAPSHOT, /* the samples kept when it is first read */
+	STREAM_WINDOWS,
+	STREAM_INTERVALS,
+	STREAM_TRACE,
+};
+
+enum stream_outcome {
+	STREAM_HAS_MORE,
+	STREAM_WAITS, /* until the event's bell rings */
+	STREAM_ENDED,
+	STREAM_FAILED,
+};
+
+/* One reader's place in an event's output, across its runs. One thread at a time may use it. */
+struct stream {
+	struct event *event;
+	enum stream_kind kind;
+	enum emit_style style;
+	char *member_name; /* NULL for the whole event or set */
+	struct interest interest;
+	bool has_ended;
+	struct lines_so_far
+		told;	      /* what had happened, in all runs, at the end of the last one read */
+	uint64_t last_number; /* of that run; 0 if there was none */
+
+	/* In the run being read: */
+	struct run *run;
+	int member;
+	bool has_begun, began_stopped;
+	uint64_t stops_seen;
+	struct replay replay;
+	struct store_start start;
+	uint64_t passed; /* lines and losses since the run began */
+	uint64_t owed;	 /* losses not yet told */
+	struct replay snapshot;
+	struct shared_view *view;
+	struct line_writer *writer;
+	uint64_t next_row, zeroings;
+	uint64_t *last_counts;
+};
+
+/* It holds the event. `member` may be NULL. */
+bool stream_init(struct stream *stream, struct event *event, const char *member,
+		 enum stream_kind kind, enum emit_style style);
+void stream_deinit(struct stream *stream);
+
+/* These two are for jobs of the event's queue. A counter records from one to the other. */
+void stream_open(struct stream *stream);
+void stream_close(struct stream *stream);
+
+/*
+ * Appends whole lines until `out` holds `wanted` bytes or there are no more. An `urgent` reader
+ * will not wait, so the rings are drained for it first. It may block.
+ */
+enum stream_outcome stream_fill(struct stream *stream, struct text *out, size_t wanted, bool urgent,
+				struct error *error);
+/* Takes a snapshot back to its start: with `afresh`, of the samples kept by now. */
+bool stream_rewind(struct stream *stream, bool afresh);
+
+/* Between stream*.c. These give what the current run has, and WAITS when that is all. */
+struct progress {
+	struct store *store;
+	uint64_t end;
+	bool is_stopped, is_replaced;
+};
+
+enum stream_outcome stream_fill_from_log(struct stream *stream, const struct progress *progress,
+					 struct text *out, size_t wanted, struct error *error);
+enum stream_outcome stream_fill_intervals(struct stream *stream, struct text *out, size_t wanted,
+					  struct error *error);
+void stream_note(const struct stream *stream, struct text *out, const char *key, uint64_t value);
+enum topic stream_topic(const struct stream *stream);
