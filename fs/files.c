@@ -1,0 +1,164 @@
+#include "files.h"
+
+#include "base/memory.h"
+#include "event/users.h"
+#include "show/catalog_show.h"
+
+/* The shell that writes `self exec` is the process that becomes the command. */
+const char run_script[] = "#!/bin/sh\n"
+			  "if [ \"$1\" = -- ]; then\n"
+			  "\tshift\n"
+			  "fi\n"
+			  "if [ $# = 0 ]; then\n"
+			  "\techo \"usage: $0 COMMAND [ARGUMENT...]\" >&2\n"
+			  "\texit 125\n"
+			  "fi\n"
+			  "if [ -L \"$0\" ]; then\n"
+			  "\texec \"$(readlink -f -- \"$0\")\" \"$@\"\n"
+			  "fi\n"
+			  "if ! { echo self exec >\"${0%run}target\"; } 2>/dev/null; then\n"
+			  "\tcat \"${0%run}error\" >&2\n"
+			  "\texit 125\n"
+			  "fi\n"
+			  "exec \"$@\"\n";
+
+static bool show_version(const struct inquiry *inquiry, struct text *out, struct error *error)
+{
+	(void)inquiry, (void)error;
+	text_add(out, PMUFS_VERSION "\n");
+	return true;
+}
+
+static bool show_pmus(const struct inquiry *inquiry, struct text *out, struct error *error)
+{
+	(void)error;
+	catalog_show_pmus(&(struct emitter){ .out = out, .style = EMIT_WORDS }, inquiry->catalog);
+	return true;
+}
+
+static bool show_info(const struct inquiry *inquiry, struct text *out, struct error *error)
+{
+	(void)error;
+	catalog_show_info(&(struct emitter){ .out = out, .style = EMIT_KEYS }, inquiry->directory);
+	return true;
+}
+
+static bool show_available(const struct inquiry *inquiry, struct text *out, struct error *error)
+{
+	return catalog_show_available(out, inquiry->catalog, inquiry->directory, error);
+}
+
+static bool show_users(const struct inquiry *inquiry, struct text *out, struct error *error)
+{
+	return users_show(out, inquiry->catalog, inquiry->directory, inquiry->viewer, error);
+}
+
+static bool show_metrics(const struct inquiry *inquiry, struct text *out, struct error *error)
+{
+	return metrics_show(out, inquiry->viewer, error);
+}
+
+static bool show_limits(const struct inquiry *inquiry, struct text *out, struct error *error)
+{
+	static const char *const held[RESOURCE_COUNT] = { "your_events", "your_readers",
+							  "your_descriptors", "your_memory" };
+	struct emitter emitter = { .out = out, .style = EMIT_KEYS };
+	const struct account *account = account_of(inquiry->user);
+
+	emit_begin(&emitter);
+	for (enum limit limit = 0; limit < LIMIT_COUNT; limit++)
+		emit_u64(&emitter, limit_name(limit), limit_value(limit));
+	for (enum resource resource = 0; account && resource < RESOURCE_COUNT; resource++)
+		emit_u64(&emitter, held[resource], account_usage(account, resource));
+	emit_end(&emitter);
+	return account || fail_memory(error);
+}
+
+static bool show_last_refusal(const struct inquiry *inquiry, struct text *out, struct error *error)
+{
+	const struct account *account = account_of(inquiry->user);
+	struct error refusal;
+
+	if (!account)
+		return fail_memory(error);
+	account_get_error(account, &refusal);
+	if (refusal.code)
+		text_printf(out, "%s\n", refusal.text);
+	return true;
+}
+
+#define OWN (IN_EVENT | IN_SET)
+#define ALL (IN_EVENT | IN_SET | IN_MEMBER)
+
+const struct file files[] = {
+	{ "README", IN_ROOT, FILE_GENERAL, .general = show_tutorial },
+	{ "version", IN_ROOT, FILE_GENERAL, .general = show_version },
+	{ "pmus", IN_ROOT, FILE_GENERAL, .general = show_pmus },
+	{ METRICS_FILE, IN_ROOT, FILE_GENERAL, .general = show_metrics },
+	{ "limits", IN_ROOT, FILE_GENERAL, .general = show_limits },
+	{ "error", IN_ROOT, FILE_GENERAL, .general = show_last_refusal },
+	{ "users", IN_ROOT | IN_PMU, FILE_GENERAL, .general = show_users },
+	{ "info", IN_PMU, FILE_GENERAL, .general = show_info },
+	{ "available", IN_PMU, FILE_GENERAL, .general = show_available },
+
+	{ "config", OWN, FILE_SETTING, .setting = SETTING_CONFIG },
+	{ "target", OWN, FILE_SETTING, .setting = SETTING_TARGET },
+	{ "filter", ALL, FILE_SETTING, .setting = SETTING_FILTER },
+	{ "drv_config", ALL, FILE_SETTING, .setting = SETTING_DRV_CONFIG },
+	{ "regs_mask", ALL, FILE_SETTING, .setting = SETTING_REGS_MASK },
+	{ "toggle_on", OWN, FILE_SETTING, .setting = SETTING_TOGGLE_ON },
+	{ "toggle_off", OWN, FILE_SETTING, .setting = SETTING_TOGGLE_OFF },
+	{ "enable", OWN, FILE_SETTING, .setting = SETTING_ENABLE },
+	{ "buffer", OWN, FILE_SETTING, .setting = SETTING_BUFFER },
+	{ "fields", OWN, FILE_SETTING, .setting = SETTING_FIELDS },
+	{ "group_by", OWN, FILE_SETTING, .setting = SETTING_GROUP_BY },
+	{ "weight", OWN, FILE_SETTING, .setting = SETTING_WEIGHT },
+	{ "interval", OWN, FILE_SETTING, .setting = SETTING_INTERVAL },
+	{ "lifetime", OWN, FILE_SETTING, .setting = SETTING_LIFETIME },
+	{ "run", OWN, FILE_RUN, { 0 } },
+	{ "error", ALL, FILE_ERROR, { 0 } },
+
+	{ "count", IN_EVENT | IN_MEMBER | IN_JSON, FILE_COUNT, .result = result_count },
+	{ "counts", IN_SET | IN_JSON, FILE_COUNT, .result = result_counts },
+	{ "counts", IN_EVENT | IN_MEMBER | IN_JSON, FILE_RESULT, .result = result_counts },
+	{ "status", ALL | IN_JSON, FILE_RESULT, .result = result_status },
+	{ "summary", OWN, FILE_RESULT, .result = result_summary },
+	{ "intervals", ALL | IN_JSON, FILE_STREAM, .stream = STREAM_INTERVALS },
+	{ "samples", ALL | IN_JSON, FILE_STREAM, .stream = STREAM_SAMPLES },
+	{ "snapshot", ALL | IN_JSON, FILE_STREAM, .stream = STREAM_SNAPSHOT },
+	{ "windows", ALL | IN_JSON, FILE_STREAM, .stream = STREAM_WINDOWS },
+	{ "aux", ALL | IF_TRACE, FILE_STREAM, .stream = STREAM_TRACE },
+	{ "histogram", ALL | IN_JSON, FILE_RESULT, .result = result_histogram },
+	{ "top", ALL | IN_JSON, FILE_RESULT, .result = result_top },
+	{ "folded", ALL, FILE_RESULT, .result = result_folded },
+	{ "flamegraph.svg", ALL, FILE_RESULT, .result = result_flame_graph },
+	{ "pprof", ALL, FILE_RESULT, .result = result_pprof },
+	{ "perf.data", ALL, FILE_PERF_DATA, { 0 } },
+};
+
+const size_t file_count = ARRAY_LENGTH(files);
+
+bool file_is_in(const struct file *file, unsigned int home)
+{
+	const unsigned int needed = home & ~(unsigned int)IF_TRACE;
+
+	return (file->homes & needed) == needed && (!(file->homes & IF_TRACE) || home & IF_TRACE);
+}
+
+const struct file *file_named(const char *name, unsigned int home)
+{
+	for (const struct file *file = files; file < files + file_count; file++)
+		if (file_is_in(file, home) && strcmp(file->name, name) == 0)
+			return file;
+	return NULL;
+}
+
+bool file_is_writable(const struct file *file, bool in_json)
+{
+	return file->type == FILE_SETTING || (file->type == FILE_COUNT && !in_json);
+}
+
+bool is_name_in_set(const char *name)
+{
+	return strcmp(name, JSON_DIRECTORY) == 0 || file_named(name, IN_SET | IF_TRACE);
+}

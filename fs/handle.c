@@ -1,0 +1,163 @@
+#include "handle.h"
+
+#include "base/memory.h"
+#include "caller.h"
+#include "operations.h"
+
+#include <fcntl.h>
+#include <utlist.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct handle *handles;
+
+static void release(struct ref *ref)
+{
+	struct handle *handle = CONTAINER_OF(ref, struct handle, ref);
+
+	follower_destroy(handle->follower);
+	blob_put(handle->contents);
+	rights_put(handle->rights);
+	event_put(handle->event);
+	account_refund(handle->account, RESOURCE_READERS, handle->is_charged);
+	text_deinit(&handle->written);
+	free(handle->member);
+	HOLD(&lock);
+	DL_DELETE(handles, handle);
+	free(handle);
+}
+
+/* The files that explain a refusal stay open to a user who is at the limit, up to twice that. */
+static bool charge(struct handle *handle, struct error *error)
+{
+	const struct file *file = handle->node.file;
+
+	handle->is_charged = account_charge(handle->account, RESOURCE_READERS, 1, error);
+	if (handle->is_charged || !file ||
+	    (strcmp(file->name, "error") != 0 && strcmp(file->name, "limits") != 0) ||
+	    account_usage(handle->account, RESOURCE_READERS) >=
+		    2 * limit_value(account_limit(handle->account, RESOURCE_READERS)))
+		return handle->is_charged;
+	account_overdraw(handle->account, RESOURCE_READERS, 1);
+	handle->is_charged = true;
+	return true;
+}
+
+struct handle *handle_create(fuse_req_t request, const struct spot *spot)
+{
+	const uid_t user = fuse_req_ctx(request)->uid;
+	const char *member = spot_member(spot);
+	struct account *account = account_of(user);
+	struct handle *handle = account ? malloc(sizeof(*handle)) : NULL;
+	struct error error;
+
+	if (!handle) {
+		fuse_reply_err(request, ENOMEM);
+		return NULL;
+	}
+	*handle = (struct handle){ .node = spot->node,
+				   .directory = spot->directory,
+				   .event = event_get(spot->event),
+				   .member = member ? strdup(member) : NULL,
+				   .user = user,
+				   .viewer = user,
+				   .account = account,
+				   .lock = PTHREAD_MUTEX_INITIALIZER,
+				   .contents = blob_get(spot->blob) };
+	ref_init(&handle->ref, release);
+	pthread_mutex_lock(&lock);
+	DL_APPEND(handles, handle);
+	pthread_mutex_unlock(&lock);
+	if ((!member || handle->member || fail_memory(&error)) && charge(handle, &error))
+		return handle;
+	if (spot->event)
+		event_set_error(spot->event, &error);
+	caller_refuse(request, "open", &error);
+	handle_put(handle);
+	return NULL;
+}
+
+void handle_put(struct handle *handle)
+{
+	ref_put(&handle->ref);
+}
+
+static void handle_close(struct handle *handle)
+{
+	if (handle->follower)
+		follow_close(handle->follower);
+	else
+		handle_put(handle);
+}
+
+void handle_reply_open(struct handle *handle, fuse_req_t request, struct fuse_file_info *info)
+{
+	const struct file *file = handle->node.file;
+
+	info->fh = (uintptr_t)handle;
+	/* Only the page cache can be executed or mapped, and only it needs a size. */
+	info->keep_cache = file && (file->type == FILE_RUN || handle->node.kind == NODE_BLOB);
+	info->direct_io = file && !info->keep_cache;
+	/* If the opener has gone, no release will come. */
+	if (fuse_reply_open(request, info) != 0)
+		handle_close(handle);
+}
+
+bool handles_are_open(void)
+{
+	HOLD(&lock);
+	return handles != NULL;
+}
+
+bool handles_have(fuse_ino_t number)
+{
+	const struct handle *handle;
+
+	HOLD(&lock);
+	DL_FOREACH(handles, handle)
+		if (node_number(handle->node) == number)
+			return true;
+	return false;
+}
+
+/* Rights are the opener's, so a privileged program that is handed the descriptor lends none. */
+static int prepare(struct handle *handle, fuse_req_t request, int flags)
+{
+	struct error error;
+
+	if (handle->node.file->type == FILE_GENERAL)
+		return caller_viewer(request, handle->node.file, &handle->viewer) ? 0 : EACCES;
+	handle->appends = flags & O_APPEND;
+	if ((flags & O_ACCMODE) == O_RDONLY || handle->user != handle->event->owner)
+		return 0;
+	handle->rights = caller_rights(request, &error);
+	if (!handle->rights)
+		event_set_error(handle->event, &error);
+	return handle->rights ? 0 : error.code;
+}
+
+void on_open(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *info)
+{
+	AUTO_SPOT struct spot spot = { 0 };
+	int code = caller_reach(request, &spot, inode);
+
+	if (!code && (info->flags & O_ACCMODE) != O_RDONLY &&
+	    !file_is_writable(spot.node.file, spot.node.in_json))
+		code = EACCES;
+	struct handle *handle = code ? NULL : handle_create(request, &spot);
+
+	if (handle && (code = prepare(handle, request, info->flags)))
+		handle_put(handle);
+	if (code)
+		fuse_reply_err(request, code);
+	else if (handle && spot.node.file->type == FILE_STREAM)
+		follow_open(handle, request, info);
+	else if (handle)
+		handle_reply_open(handle, request, info);
+}
+
+void on_release(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *info)
+{
+	(void)inode;
+	handle_close(handle_of(info));
+	fuse_reply_err(request, 0);
+}

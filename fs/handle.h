@@ -1,0 +1,54 @@
+#pragma once
+
+#include "node.h"
+
+/* An open file or directory. */
+struct handle {
+	struct ref ref;
+	struct node node;
+	const char *directory;
+	struct event *event;
+	char *member;
+	uid_t user, viewer;
+	struct account *account;
+	bool is_charged;
+
+	pthread_mutex_t lock;	   /* guards `contents` */
+	struct blob *contents;	   /* as of the last read at offset 0 */
+	struct follower *follower; /* for a stream */
+
+	/* For writes, which the event's queue keeps in order: */
+	struct rights *rights; /* the opener's, if that is the owner */
+	bool appends, has_written;
+	struct text written;
+
+	struct handle *prev, *next;
+};
+
+/* Answers the request itself if it fails. */
+struct handle *handle_create(fuse_req_t request, const struct spot *spot);
+void handle_put(struct handle *handle);
+/* Answers an open, which takes the reference. */
+void handle_reply_open(struct handle *handle, fuse_req_t request, struct fuse_file_info *info);
+bool handles_are_open(void);
+bool handles_have(fuse_ino_t number);
+
+static inline struct handle *handle_of(const struct fuse_file_info *info)
+{
+	struct handle *handle;
+
+	memcpy(&handle, &info->fh, sizeof(handle));
+	return handle;
+}
+
+/* Replies with a part of some bytes. */
+void reply_slice(fuse_req_t request, const struct text *text, size_t size, uint64_t offset);
+/* Puts the reason for a failed read in the event's `error`. */
+void handle_note_failure(const struct handle *handle, struct error *error);
+
+/* follow.c: the reading of streams. */
+void follow_open(struct handle *handle, fuse_req_t request, const struct fuse_file_info *info);
+void follow_read(struct handle *handle, fuse_req_t request, size_t size, uint64_t offset,
+		 bool waits);
+void follow_close(struct follower *follower);
+void follower_destroy(struct follower *follower);

@@ -1,0 +1,140 @@
+/* Directories, listed whole at offset 0 so that a reader sees one moment. */
+#include "operations.h"
+
+#include "caller.h"
+#include "event/registry.h"
+#include "handle.h"
+
+struct listing {
+	fuse_req_t request;
+	struct text entries;
+};
+
+static void add(struct listing *listing, const char *name, struct node node)
+{
+	const struct stat status = { .st_ino = node_inode(node),
+				     .st_mode = node.file ? S_IFREG : S_IFDIR };
+	const size_t size = fuse_add_direntry(listing->request, NULL, 0, name, NULL, 0);
+	char *room = text_room(&listing->entries, size);
+
+	if (room)
+		listing->entries.length +=
+			fuse_add_direntry(listing->request, room, size, name, &status,
+					  (off_t)(listing->entries.length + size));
+}
+
+static void add_directory(struct listing *listing, const char *name)
+{
+	struct node node;
+
+	if (node_of_directory(&node, name))
+		add(listing, name, node);
+	else
+		listing->entries.failed = true;
+}
+
+static void add_pmus(struct listing *listing)
+{
+	AUTO_EVENTS struct event_array events = { 0 };
+	AUTO_STRINGS struct string_list gone = { 0 };
+	struct error error;
+	struct catalog *catalog = registry_catalog(true, &error);
+
+	listing->entries.failed |=
+		!catalog || !registry_list(&events, NULL, fuse_req_ctx(listing->request)->uid);
+	if (!catalog)
+		return;
+	add_directory(listing, SETS_DIRECTORY);
+	for (size_t i = 0; i < catalog->directory_count; i++)
+		add_directory(listing, catalog->directories[i].name);
+	for (size_t i = 0; i < events.count; i++) {
+		const char *name = events.items[i]->directory;
+
+		if (event_is_set(events.items[i]) || catalog_directory(catalog, name) ||
+		    names_find(NAMES(gone.items, gone.count), name))
+			continue;
+		listing->entries.failed |= !string_list_add(&gone, name);
+		add_directory(listing, name);
+	}
+	ref_put(&catalog->ref);
+}
+
+static void add_events(struct listing *listing, const struct spot *spot)
+{
+	AUTO_EVENTS struct event_array events = { 0 };
+
+	if (spot->node.kind == NODE_PMU)
+		add(listing, EVENTS_DIRECTORY,
+		    (struct node){ .kind = NODE_EVENTS, .id = spot->node.id });
+	listing->entries.failed |=
+		!registry_list(&events, spot->directory, fuse_req_ctx(listing->request)->uid);
+	for (size_t i = 0; i < events.count; i++)
+		add(listing, events.items[i]->name,
+		    (struct node){ .kind = NODE_EVENT, .id = events.items[i]->id });
+}
+
+static void add_subdirectories(struct listing *listing, const struct spot *spot)
+{
+	struct node child = spot->node;
+
+	child.in_json = true;
+	add(listing, JSON_DIRECTORY, child);
+	child.in_json = false;
+	for (size_t i = 0; spot->run && !spot->node.member && i < spot->run->plan->member_count;
+	     i++) {
+		child.member = i + 1;
+		add(listing, spot->run->plan->members[i].spec.name, child);
+	}
+}
+
+static void list(struct listing *listing, const struct spot *spot)
+{
+	const unsigned int home = spot_home(spot);
+	struct node child = spot->node;
+
+	add(listing, ".", spot->node);
+	add(listing, "..", (struct node){ .kind = NODE_ROOT });
+	for (child.file = files; child.file < files + file_count; child.file++)
+		if (file_is_in(child.file, home))
+			add(listing, child.file->name, child);
+	if (spot->node.kind == NODE_ROOT)
+		add_pmus(listing);
+	else if (spot->node.kind != NODE_EVENT)
+		add_events(listing, spot);
+	else if (!spot->node.in_json)
+		add_subdirectories(listing, spot);
+}
+
+void on_opendir(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *info)
+{
+	AUTO_SPOT struct spot spot = { 0 };
+	const int code = caller_reach(request, &spot, inode);
+	struct handle *handle = code ? NULL : handle_create(request, &spot);
+
+	if (code)
+		fuse_reply_err(request, code);
+	else if (handle)
+		handle_reply_open(handle, request, info);
+}
+
+/* The kernel ignores an entry that the reply cuts short, and asks for it again. */
+void on_readdir(fuse_req_t request, fuse_ino_t inode, size_t size, off_t offset,
+		struct fuse_file_info *info)
+{
+	struct handle *handle = handle_of(info);
+	struct listing listing = { .request = request };
+	AUTO_SPOT struct spot spot = { 0 };
+	struct error error;
+
+	if (!offset || !handle->contents) {
+		if (spot_init(&spot, inode) == 0)
+			list(&listing, &spot);
+		blob_put(handle->contents);
+		handle->contents = blob_create(&listing.entries, handle->user, &error);
+		text_deinit(&listing.entries);
+	}
+	if (handle->contents)
+		reply_slice(request, &handle->contents->text, size, (uint64_t)offset);
+	else
+		caller_refuse(request, "readdir", &error);
+}

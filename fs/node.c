@@ -1,0 +1,203 @@
+#include "node.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "event/registry.h"
+
+/* From the lowest bit up. The root's number must be 1. */
+enum {
+	KIND_SHIFT = 1,
+	FILE_SHIFT = 4,
+	JSON_SHIFT = 10,
+	SHORT_PATH_SHIFT = 11,
+	MEMBER_SHIFT = 12,
+	ID_SHIFT = 25,
+};
+
+/* Names are only added, so a PMU keeps its number while others come and go. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct string_list directory_names;
+
+static uint64_t bits(uint64_t number, unsigned int from, unsigned int to)
+{
+	return number >> from & ((UINT64_C(1) << (to - from)) - 1);
+}
+
+fuse_ino_t node_number(struct node node)
+{
+	const uint64_t file = node.file ? (uint64_t)(node.file - files) + 1 : 0;
+
+	return 1 | (uint64_t)node.kind << KIND_SHIFT | file << FILE_SHIFT |
+	       (uint64_t)node.in_json << JSON_SHIFT |
+	       (uint64_t)node.is_short_path << SHORT_PATH_SHIFT | node.member << MEMBER_SHIFT |
+	       node.id << ID_SHIFT;
+}
+
+static struct node node_of(fuse_ino_t number)
+{
+	const uint64_t file = bits(number, FILE_SHIFT, JSON_SHIFT);
+
+	return (struct node){ .kind = (enum node_kind)bits(number, KIND_SHIFT, FILE_SHIFT),
+			      .id = number >> ID_SHIFT,
+			      .member = bits(number, MEMBER_SHIFT, ID_SHIFT),
+			      .is_short_path = number >> SHORT_PATH_SHIFT & 1,
+			      .in_json = number >> JSON_SHIFT & 1,
+			      .file = file && file <= file_count ? &files[file - 1] : NULL };
+}
+
+uint64_t node_inode(struct node node)
+{
+	node.is_short_path = false;
+	return node_number(node);
+}
+
+uint64_t node_event_id(uint64_t inode)
+{
+	const struct node node = node_of(inode);
+
+	return node.kind == NODE_EVENT && !node.member && !node.in_json ? node.id : 0;
+}
+
+bool node_of_directory(struct node *node, const char *name)
+{
+	HOLD(&lock);
+	*node = (struct node){ .kind = strcmp(name, SETS_DIRECTORY) == 0 ? NODE_EVENTS : NODE_PMU };
+	while (node->id < directory_names.count &&
+	       strcmp(directory_names.items[node->id], name) != 0)
+		node->id++;
+	return node->id < directory_names.count || string_list_add(&directory_names, name);
+}
+
+static const char *directory_name(uint64_t id)
+{
+	HOLD(&lock);
+	return id < directory_names.count ? directory_names.items[id] : NULL;
+}
+
+void node_forget_event(const struct event *event)
+{
+	struct node parent;
+
+	if (!node_of_directory(&parent, event->directory))
+		return;
+	fuse_lowlevel_notify_inval_entry(the_mount.session, node_number(parent), event->name,
+					 strlen(event->name));
+	if (parent.kind == NODE_EVENTS)
+		return;
+	parent.kind = NODE_EVENTS;
+	fuse_lowlevel_notify_inval_entry(the_mount.session, node_number(parent), event->name,
+					 strlen(event->name));
+}
+
+int spot_init(struct spot *spot, fuse_ino_t number)
+{
+	const struct node node = node_of(number);
+
+	*spot = (struct spot){ .node = node };
+	if (node.kind == NODE_ROOT)
+		return 0;
+	if (node.kind == NODE_BLOB) {
+		spot->blob = blob_find(node.id);
+		return spot->blob ? 0 : ESTALE;
+	}
+	if (node.kind != NODE_EVENT) {
+		spot->directory = directory_name(node.id);
+		return spot->directory ? 0 : ESTALE;
+	}
+	spot->event = registry_find_id(node.id);
+	if (!spot->event)
+		return ESTALE;
+	spot->directory = spot->event->directory;
+	spot->run = event_is_set(spot->event) ? event_run(spot->event) : NULL;
+	return node.member > (spot->run ? spot->run->plan->member_count : 0) ? ESTALE : 0;
+}
+
+void spot_deinit(struct spot *spot)
+{
+	run_put(spot->run);
+	event_put(spot->event);
+	blob_put(spot->blob);
+}
+
+static bool may_trace(const struct spot *spot)
+{
+	struct error error;
+
+	if (spot->node.member)
+		return source_is_trace(&spot->run->plan->members[spot->node.member - 1]);
+	if (event_is_set(spot->event))
+		return spot->run && spot->run->plan->has_trace;
+	struct catalog *catalog = registry_catalog(false, &error);
+	const struct pmu_directory *directory =
+		catalog ? catalog_directory(catalog, spot->directory) : NULL;
+	const bool traces = directory && directory->pmus[0]->kind == PMU_TRACE;
+
+	if (catalog)
+		ref_put(&catalog->ref);
+	return traces;
+}
+
+unsigned int spot_home(const struct spot *spot)
+{
+	if (spot->node.kind != NODE_EVENT)
+		return spot->node.kind == NODE_ROOT  ? IN_ROOT
+		       : spot->node.kind == NODE_PMU ? IN_PMU
+						     : IN_NOWHERE;
+	return (spot->node.member	    ? IN_MEMBER
+		: event_is_set(spot->event) ? IN_SET
+					    : IN_EVENT) |
+	       (spot->node.in_json ? IN_JSON : 0U) | (may_trace(spot) ? IF_TRACE : 0U);
+}
+
+const char *spot_member(const struct spot *spot)
+{
+	return spot->node.member ? spot->run->plan->members[spot->node.member - 1].spec.name : NULL;
+}
+
+static mode_t owners_mode(struct node node)
+{
+	if (!node.file)
+		return S_IFDIR | S_IRWXU;
+	return S_IFREG | S_IRUSR | (file_is_writable(node.file, node.in_json) ? S_IWUSR : 0U) |
+	       (node.file->type == FILE_RUN ? S_IXUSR : 0U);
+}
+
+/* Everyone may make events, and the sticky bit keeps each for its owner. */
+static mode_t others_mode(struct node node)
+{
+	const struct options *options = the_mount.options;
+	const bool is_metrics = node.file && strcmp(node.file->name, METRICS_FILE) == 0;
+
+	if (node.kind == NODE_EVENT || node.kind == NODE_BLOB)
+		return 0;
+	if (options->allows_others)
+		return node.file ? 0044 : node.kind == NODE_ROOT ? 0055 : S_ISVTX | 0077;
+	if (!options->has_metrics_group || node.kind != NODE_ROOT)
+		return 0;
+	return is_metrics ? S_IRGRP : node.file ? 0 : S_IXGRP;
+}
+
+void spot_stat(const struct spot *spot, struct stat *status)
+{
+	const struct event *event = spot->event;
+	const struct timespec made = timespec_of(event ? event->made_at : the_mount.made_at);
+
+	/* One link tells find that the number of subdirectories is not known. */
+	*status = (struct stat){ .st_ino = node_inode(spot->node),
+				 .st_mode = owners_mode(spot->node) | others_mode(spot->node),
+				 .st_nlink = 1,
+				 .st_uid = event	? event->owner
+					   : spot->blob ? spot->blob->owner
+							: the_mount.user,
+				 .st_gid = event ? event->group : the_mount.group,
+				 .st_atim = made,
+				 .st_mtim = made,
+				 .st_ctim = made };
+	if (spot->node.kind == NODE_ROOT && the_mount.options->has_metrics_group)
+		status->st_gid = the_mount.options->metrics_group;
+	if (spot->blob)
+		status->st_size = (off_t)spot->blob->text.length;
+	else if (spot->node.file && spot->node.file->type == FILE_RUN)
+		status->st_size = (off_t)strlen(run_script);
+	status->st_blocks = (status->st_size + 511) / 512;
+}

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <sys/types.h>
+
+enum action {
+	ACTION_MOUNT,
+	ACTION_EXPLAIN,
+	ACTION_HELP,
+	ACTION_VERSION,
+};
+
+struct options {
+	enum action action;
+	const char *source, *directory;
+	const char *sysfs, *event; /* for ACTION_EXPLAIN */
+	bool stays_in_foreground;
+	bool allows_others;
+	bool has_metrics_group;
+	gid_t metrics_group;
+	struct text kernel_options; /* mount(8)'s own, each after a comma */
+};
+
+/* Also sets the limits that the options name. */
+bool options_parse(struct options *options, int argc, char **argv, struct error *error);
+void options_show_help(struct text *out);

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "mount.h"
+
+/*
+ * A request that waits in an event's queue, perhaps behind a path on a filesystem that hangs.
+ * It is given up if its caller is being killed, and not for a signal that the caller survives.
+ */
+struct queued {
+	fuse_req_t request; /* NULL once it has been given up */
+	pid_t caller;
+	struct queued *prev, *next;
+};
+
+/* On the loop. */
+void queued_begin(struct queued *queued, fuse_req_t request);
+/* From now on it cannot be given up. False if it has been. It may be called again. */
+bool queued_claim(struct queued *queued);

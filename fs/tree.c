@@ -1,0 +1,306 @@
+/* Looking up, making and removing. */
+#include "operations.h"
+
+#include "base/memory.h"
+#include "caller.h"
+#include "event/registry.h"
+#include "handle.h"
+
+#define SETTLED_SECONDS 3600.0
+#define PMU_SECONDS 1.0
+
+/* An event's directory is asked about each time, so that `test -d` never sees one that has gone. */
+static double attribute_timeout(struct node node)
+{
+	return node.kind == NODE_EVENT && !node.file ? 0 : SETTLED_SECONDS;
+}
+
+static double entry_timeout(struct node node)
+{
+	if (node.file)
+		return node.file->type == FILE_PERF_DATA || node.file->homes & IF_TRACE
+			       ? 0
+			       : SETTLED_SECONDS;
+	if (node.member && !node.in_json)
+		return 0;
+	return node.kind == NODE_PMU ? PMU_SECONDS : SETTLED_SECONDS;
+}
+
+static void reply_entry(fuse_req_t request, struct node node)
+{
+	struct fuse_entry_param entry = { .ino = node_number(node),
+					  .attr_timeout = attribute_timeout(node),
+					  .entry_timeout = entry_timeout(node) };
+	AUTO_SPOT struct spot spot = { 0 };
+
+	if (spot_init(&spot, entry.ino) != 0) {
+		fuse_reply_err(request, ENOENT);
+		return;
+	}
+	spot_stat(&spot, &entry.attr);
+	fuse_reply_entry(request, &entry);
+}
+
+/* A PMU that has gone keeps its directory until its events are removed. */
+static int find_directory(const char *name, struct node *node)
+{
+	AUTO_EVENTS struct event_array events = { 0 };
+	struct error error;
+	struct catalog *catalog = registry_catalog(true, &error);
+
+	if (!catalog)
+		return error.code;
+	const bool exists = catalog_directory(catalog, name) || strcmp(name, SETS_DIRECTORY) == 0;
+
+	ref_put(&catalog->ref);
+	if (!exists && !registry_list(&events, name, 0))
+		return ENOMEM;
+	if (!exists && !events.count)
+		return ENOENT;
+	return node_of_directory(node, name) ? 0 : ENOMEM;
+}
+
+static int find_event(const struct spot *parent, const char *name, struct node *node)
+{
+	struct event *event = registry_find(parent->directory, name);
+
+	if (!event)
+		return ENOENT;
+	*node = (struct node){ .kind = NODE_EVENT,
+			       .id = event->id,
+			       .is_short_path = parent->node.kind == NODE_PMU };
+	event_put(event);
+	return 0;
+}
+
+static int find_in_event(const struct spot *parent, const char *name, struct node *node)
+{
+	if (node->in_json)
+		return ENOENT;
+	node->in_json = strcmp(name, JSON_DIRECTORY) == 0;
+	if (node->in_json)
+		return 0;
+	const int member =
+		parent->run && !node->member ? plan_find_member(parent->run->plan, name) : -1;
+
+	node->member = (size_t)member + 1;
+	return member < 0 ? ENOENT : 0;
+}
+
+static int find_child(const struct spot *parent, const char *name, struct node *node)
+{
+	*node = parent->node;
+	node->file = file_named(name, spot_home(parent));
+	if (node->file)
+		return 0;
+	if (node->kind == NODE_ROOT)
+		return find_directory(name, node);
+	if (node->kind == NODE_EVENT)
+		return find_in_event(parent, name, node);
+	if (node->kind == NODE_EVENTS || strcmp(name, EVENTS_DIRECTORY) != 0)
+		return find_event(parent, name, node);
+	node->kind = NODE_EVENTS;
+	return 0;
+}
+
+/* Answers the request itself if it fails. */
+static bool enter(fuse_req_t request, fuse_ino_t parent, const char *name, struct spot *spot,
+		  struct node *child)
+{
+	int code = parent == FUSE_ROOT_ID ? spot_init(spot, parent)
+					  : caller_reach(request, spot, parent);
+
+	if (!code)
+		code = find_child(spot, name, child);
+	if (code)
+		fuse_reply_err(request, code);
+	return !code;
+}
+
+struct sizing {
+	struct job job;
+	fuse_req_t request;
+	struct node node;
+};
+
+/* perf needs a file's true size and maps it, so a finished perf.data is made when it is looked up.
+ */
+static void size_perf_data(struct job *job)
+{
+	struct sizing *sizing = CONTAINER_OF(job, struct sizing, job);
+	AUTO_SPOT struct spot spot = { 0 };
+	struct blob *blob = NULL;
+	struct error error;
+
+	if (spot_init(&spot, node_number(sizing->node)) == 0)
+		blob = result_perf_data(&(struct query){ spot.event, spot_member(&spot), false },
+					true, &error);
+	reply_entry(sizing->request,
+		    blob ? (struct node){ NODE_BLOB, blob->number, .file = sizing->node.file }
+			 : sizing->node);
+	blob_put(blob);
+	free(sizing);
+}
+
+void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
+{
+	AUTO_SPOT struct spot spot = { 0 };
+	struct node child;
+
+	if (!enter(request, parent, name, &spot, &child))
+		return;
+	if (!child.file || child.file->type != FILE_PERF_DATA) {
+		reply_entry(request, child);
+		return;
+	}
+	struct sizing *sizing = malloc(sizeof(*sizing));
+
+	if (!sizing) {
+		fuse_reply_err(request, ENOMEM);
+		return;
+	}
+	*sizing = (struct sizing){ .job.run = size_perf_data, .request = request, .node = child };
+	work_submit(&sizing->job);
+}
+
+void on_getattr(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *info)
+{
+	AUTO_SPOT struct spot spot = { 0 };
+	struct stat status;
+	const int code = spot_init(&spot, inode);
+
+	(void)info;
+	/* A file that is still open outlives its event, and cat asks about it. */
+	if (code && (!spot.node.file || !handles_have(inode))) {
+		fuse_reply_err(request, code);
+		return;
+	}
+	spot_stat(&spot, &status);
+	fuse_reply_attr(request, &status, code ? 0 : attribute_timeout(spot.node));
+}
+
+/* Truncating and touching change nothing, as opening and closing do not. */
+void on_setattr(fuse_req_t request, fuse_ino_t inode, struct stat *wanted, int fields,
+		struct fuse_file_info *info)
+{
+	(void)wanted;
+	if (fields & (FUSE_SET_ATTR_MODE | FUSE_SET_ATTR_UID | FUSE_SET_ATTR_GID))
+		fuse_reply_err(request, EPERM);
+	else
+		on_getattr(request, inode, info);
+}
+
+void on_access(fuse_req_t request, fuse_ino_t inode, int mask)
+{
+	AUTO_SPOT struct spot spot = { 0 };
+	struct stat status;
+	const int code = spot_init(&spot, inode);
+
+	spot_stat(&spot, &status);
+	fuse_reply_err(request, code					      ? code
+				: (unsigned int)mask & ~(status.st_mode >> 6) ? EACCES
+									      : 0);
+}
+
+static bool check_new_name(const struct spot *spot, const char *name, struct error *error)
+{
+	if (spot->node.kind != NODE_PMU && spot->node.kind != NODE_EVENTS)
+		return fail(error, EPERM,
+			    "\"%.200s\" cannot go there; events go in a PMU's directory, and sets "
+			    "in sets/",
+			    name);
+	if (strcmp(spot->directory, SETS_DIRECTORY) != 0 &&
+	    (strcmp(name, EVENTS_DIRECTORY) == 0 || file_named(name, IN_PMU)))
+		return fail(error, EEXIST, "%s/%s is the PMU's own; choose another name",
+			    spot->directory, name);
+	return true;
+}
+
+void on_mkdir(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode)
+{
+	AUTO_SPOT struct spot spot = { 0 };
+	struct error error;
+	const int code = caller_reach(request, &spot, parent);
+
+	(void)mode;
+	if (code) {
+		fuse_reply_err(request, code);
+		return;
+	}
+	struct rights *rights =
+		check_new_name(&spot, name, &error) ? caller_rights(request, &error) : NULL;
+	struct event *event = rights ? registry_create(spot.directory, name, rights,
+						       fuse_req_ctx(request)->gid, &error)
+				     : NULL;
+
+	if (event) {
+		account_set_error(rights_account(rights), &(struct error){ 0 });
+		reply_entry(request, (struct node){ NODE_EVENT, event->id,
+						    .is_short_path = spot.node.kind == NODE_PMU });
+	} else {
+		caller_refuse(request, "mkdir", &error);
+	}
+	event_put(event);
+	rights_put(rights);
+}
+
+static void reply_removed(void *request)
+{
+	fuse_reply_err(request, 0);
+}
+
+/* rmdir returns with the event stopped, unless that would hold the directory's lock behind a slow
+ * write. */
+static void remove_event(fuse_req_t request, struct node node)
+{
+	AUTO_SPOT struct spot spot = { 0 };
+	int code = caller_reach(request, &spot, node_number(node));
+	const bool waits = !code && !job_queue_is_busy(&spot.event->queue);
+
+	if (!code && !registry_remove(spot.event, waits ? reply_removed : NULL, request))
+		code = ENOENT;
+	if (code || !waits)
+		fuse_reply_err(request, code);
+}
+
+/* `rm -r` gives up on a directory whose contents it could not remove, so those only seem to go. */
+void on_rmdir(fuse_req_t request, fuse_ino_t parent, const char *name)
+{
+	AUTO_SPOT struct spot spot = { 0 };
+	struct node child;
+
+	if (!enter(request, parent, name, &spot, &child))
+		return;
+	if (child.kind == NODE_EVENT && spot.node.kind != NODE_EVENT)
+		remove_event(request, child);
+	else
+		fuse_reply_err(request, child.kind == NODE_EVENT ? 0 : EPERM);
+}
+
+void on_unlink(fuse_req_t request, fuse_ino_t parent, const char *name)
+{
+	AUTO_SPOT struct spot spot = { 0 };
+	struct node child;
+
+	if (enter(request, parent, name, &spot, &child))
+		fuse_reply_err(request, child.kind == NODE_EVENT ? 0 : EPERM);
+}
+
+void on_mknod(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode, dev_t device)
+{
+	(void)parent, (void)name, (void)mode, (void)device;
+	fuse_reply_err(request, EACCES);
+}
+
+void on_symlink(fuse_req_t request, const char *link, fuse_ino_t parent, const char *name)
+{
+	(void)link, (void)parent, (void)name;
+	fuse_reply_err(request, EPERM);
+}
+
+void on_rename(fuse_req_t request, fuse_ino_t parent, const char *name, fuse_ino_t new_parent,
+	       const char *new_name, unsigned int flags)
+{
+	(void)parent, (void)name, (void)new_parent, (void)new_name, (void)flags;
+	fuse_reply_err(request, EPERM);
+}
