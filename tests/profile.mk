@@ -1,5 +1,9 @@
-# The assembler embeds these, so the compiler's dependency files do not list them.
-$(BUILD)/core/show/flame_graph.o: core/show/flame_graph.css core/show/flame_graph.js
-
 $(BUILD)/tests/unit/test_profile: LIBS += \
 	-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray,--wrap=strdup
+
+# The daemon reads formats itself; this test checks it against the library.
+ifeq ($(call has_package,libtraceevent),y)
+$(BUILD)/tests/unit/test_trace_format: private ALL_CPPFLAGS += -DHAVE_LIBTRACEEVENT \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags libtraceevent))
+$(BUILD)/tests/unit/test_trace_format: private LIBS += $(shell $(PKG_CONFIG) --libs libtraceevent)
+endif

@@ -196,6 +196,7 @@ void run_freeze(struct run *run)
 
 void run_start(struct run *run, uint64_t number, bool enabled, struct lines_so_far past_lines)
 {
+	HOLD(&run->control);
 	HOLD(&run->lock);
 	run->number = number;
 	run->past_lines = past_lines;
