@@ -343,6 +343,23 @@ bool trace_filter_check(const struct trace_format *format, const char *filter, s
 	return true;
 }
 
+/*
+ * The kernel looks for the "x" of "*x" at the end of a char array, not of the string in it. A
+ * second star makes it use its general matcher. Returns where that goes, or NULL.
+ */
+static const char *find_lone_star(const struct test *test)
+{
+	const struct comparison *text = &test->text;
+
+	if (!test->field || test->field->storage != STORED_INLINE ||
+	    text->operation != OPERATOR_MATCHES || text->kind != OPERAND_STRING)
+		return NULL;
+	const char *star = text->operand.start + 1 + (text->operand.start[1] == '!');
+	const size_t rest = (size_t)(text->operand.start + text->operand.length - 2 - star);
+
+	return *star == '*' && rest && strcspn(star + 1, "*?[\\") >= rest ? star : NULL;
+}
+
 void trace_filter_mend(const struct trace_format *format, const char *filter, struct text *out)
 {
 	struct filter_scan scan = { .at = filter };
@@ -351,6 +368,12 @@ void trace_filter_mend(const struct trace_format *format, const char *filter, st
 	struct test test;
 
 	while (!scan.is_done && next_test(format, &scan, &test, &ignored)) {
+		const char *star = find_lone_star(&test);
+
+		if (star) {
+			text_printf(out, "%.*s*", (int)(star - filter), filter);
+			filter = star;
+		}
 		if (!needs_sign_test(&test))
 			continue;
 		write_sign_test(&test, sign_test);

@@ -25,6 +25,7 @@ void trace_filter_explain(const struct trace_format *format, const char *filter,
 bool trace_filter_check(const struct trace_format *format, const char *filter, struct error *error);
 /*
  * Appends `filter`, rewritten so that <, <=, > and >= respect the sign of a system call's
- * arguments, which the kernel holds unsigned. Check the result, and give that to the kernel.
+ * arguments, which the kernel holds unsigned, and so that "*end" matches in a char array.
+ * Check the result, and give that to the kernel.
  */
 void trace_filter_mend(const struct trace_format *format, const char *filter, struct text *out);

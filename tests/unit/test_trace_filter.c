@@ -117,12 +117,16 @@ static void mended_filters_pass_and_count_rightly(void **state)
 		{ "dfd == 0xffffff9c || dfd == 0xffffffffffffff9c", 1 },
 		{ "filename.ustring ~ \"abs*\" && dfd != 3", 3 },
 		{ "comm ~ \"[7]*\"", 4 },
+		{ "comm ~ \"*rt\" && dfd < 0", 1 },
+		{ "comm ~ \"!*rt\" || comm ~ \"*r\"", 0 },
+		{ "comm ~ \"*\" && comm ~ \"*ho*\"", 4 },
 		{ "comm != \"dfd < 0)\"", 4 },
 		{ "common_pid != -1 && cpu >= 0", 4 },
 	};
 	const struct trace_format *format = format_of(state);
 	struct error error;
 
+	prctl(PR_SET_NAME, "7_short");
 	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
 		AUTO_TEXT struct text mended = { 0 };
 
