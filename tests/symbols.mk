@@ -39,6 +39,3 @@ $(SUBJECTS)/%.so: tests/symbols/%.s
 
 $(addprefix $(BUILD)/tests/unit/test_,symbols symbol_faults symbol_lookup stacks perf_data perf_data_trace): \
 	| $(SYMBOL_SUBJECTS)
-
-$(BUILD)/tests/unit/test_symbol_faults: LIBS += \
-	-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray,--wrap=strdup

@@ -1,3 +1,4 @@
+#include "failing_allocations.h"
 #include "made_run.h"
 
 #include "data/histogram.h"
@@ -260,22 +261,6 @@ static void power_buckets_go_by_bit_length(void **state)
 	assert_int_equal(powers.number, 6);
 	assert_int_equal(powers.sum, UINT64_MAX);
 }
-
-/* tests/profile.mk has the linker send the library's allocations here. */
-static long allocations_until_failure = -1;
-
-#define WRAP(name, parameters, arguments)                                            \
-	void *__real_##name parameters, *__wrap_##name parameters;                   \
-	void *__wrap_##name parameters                                               \
-	{                                                                            \
-		return allocations_until_failure-- ? __real_##name arguments : NULL; \
-	}
-
-WRAP(malloc, (size_t size), (size))
-WRAP(calloc, (size_t count, size_t size), (count, size))
-WRAP(realloc, (void *old, size_t size), (old, size))
-WRAP(reallocarray, (void *old, size_t count, size_t size), (old, count, size))
-WRAP(strdup, (const char *string), (string))
 
 static bool show_everything(struct made_run *run, const struct schema *schema)
 {

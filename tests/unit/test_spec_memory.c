@@ -1,25 +1,6 @@
-/* Fails the Nth allocation for every N. The linker routes the allocators here. */
+/* Fails the Nth allocation for every N. */
+#include "failing_allocations.h"
 #include "spec_support.h"
-
-static long allocations_left = -1;
-
-#define WRAP(type, name, parameters, arguments)         \
-	type __real_##name parameters;                  \
-	type __wrap_##name parameters;                  \
-	type __wrap_##name parameters                   \
-	{                                               \
-		if (allocations_left-- != 0)            \
-			return __real_##name arguments; \
-		errno = ENOMEM;                         \
-		return NULL;                            \
-	}
-
-WRAP(void *, malloc, (size_t size), (size))
-WRAP(void *, calloc, (size_t count, size_t size), (count, size))
-WRAP(void *, realloc, (void *old, size_t size), (old, size))
-WRAP(void *, reallocarray, (void *old, size_t count, size_t size), (old, count, size))
-WRAP(char *, strdup, (const char *string), (string))
-WRAP(char *, strndup, (const char *string, size_t size), (string, size))
 
 static bool load(struct error *error)
 {
@@ -70,11 +51,11 @@ static void each_failure_is_reported(void **state)
 
 	assert_true(work(&error));
 	for (long n = 0;; n++) {
-		allocations_left = n;
+		allocations_until_failure = n;
 		const bool succeeded = work(&error);
-		const bool was_failed = allocations_left < 0;
+		const bool was_failed = allocations_until_failure < 0;
 
-		allocations_left = -1;
+		allocations_until_failure = -1;
 		if (!was_failed) {
 			assert_true(succeeded && n > 0);
 			return;

@@ -1,0 +1,3 @@
+# The linker sends these tests' allocations to tests/unit/failing_allocations.h.
+$(addprefix $(BUILD)/tests/unit/test_,profile spec_memory symbol_faults): private LIBS += \
+	$(foreach f,malloc calloc realloc reallocarray strdup strndup,-Wl,--wrap=$(f))

@@ -1,0 +1,43 @@
+/*
+ * shares MS [wait]: spends MS milliseconds of CPU time in burn(), three quarters under heavy() and
+ * the rest under light(). With "wait", it first prints a line and reads one.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+static long microseconds_used(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+static void burn(long microseconds)
+{
+	for (const long end = microseconds_used() + microseconds; microseconds_used() < end;)
+		for (volatile int i = 0; i < 100000; i++)
+			continue;
+}
+
+static void heavy(long milliseconds)
+{
+	burn(milliseconds * 750);
+}
+
+static void light(long milliseconds)
+{
+	burn(milliseconds * 250);
+}
+
+int main(int argc, char **argv)
+{
+	const long milliseconds = argc > 1 ? strtol(argv[1], NULL, 10) : 0;
+
+	if (argc > 2 && (puts("ready") < 0 || fflush(stdout) || getchar() == EOF))
+		return 1;
+	heavy(milliseconds);
+	light(milliseconds);
+	return 0;
+}
