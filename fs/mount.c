@@ -72,13 +72,14 @@ static bool find_point(const char *directory)
 	return false;
 }
 
-/* Nobody answers yet, so only what the kernel knows by itself may be asked. */
-static void note_device(void)
+/* Nobody is answering, so only what the kernel knows by itself may be asked. */
+static dev_t device_at_point(void)
 {
 	struct statx status;
 
-	if (statx(AT_FDCWD, the_mount.point, AT_STATX_DONT_SYNC, 0, &status) == 0)
-		file_refuse_device(makedev(status.stx_dev_major, status.stx_dev_minor));
+	if (statx(AT_FDCWD, the_mount.point, AT_STATX_DONT_SYNC, 0, &status) < 0)
+		return 0;
+	return makedev(status.stx_dev_major, status.stx_dev_minor);
 }
 
 static bool mount_it(const struct options *options)
@@ -99,7 +100,7 @@ static bool mount_it(const struct options *options)
 		log_message(LOG_ERR, "cannot mount on %s", the_mount.point);
 		return false;
 	}
-	note_device();
+	file_refuse_device(device_at_point());
 	return true;
 }
 
@@ -155,6 +156,8 @@ int mount_and_serve(const struct options *options)
 	const bool served =
 		chdir("/") == 0 && (options->stays_in_foreground || go_to_background()) && serve();
 
-	fuse_session_unmount(the_mount.session);
+	/* After `umount -l` the connection lives on, and the path may lead to a newer mount. */
+	if (device_at_point() == file_refused_device())
+		fuse_session_unmount(the_mount.session);
 	return served ? EXIT_SUCCESS : EXIT_NOT_MOUNTED;
 }
