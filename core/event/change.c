@@ -189,6 +189,24 @@ static bool transact(struct event *event, const struct write_request *request, c
 	return performed;
 }
 
+/* Scripts see only a few errnos, whatever went wrong with a path that they named. */
+static int plain_code(int code)
+{
+	switch (code) {
+	case ENOTDIR:
+	case ELOOP:
+	case ENAMETOOLONG:
+		return ENOENT;
+	case ENOEXEC:
+	case EISDIR:
+		return EINVAL;
+	case EPERM:
+		return EACCES;
+	default:
+		return code;
+	}
+}
+
 bool event_write(struct event *event, const struct write_request *request, struct error *error)
 {
 	AUTO_FREE char *written = limit_check(LIMIT_TEXT, request->size, "bytes", error)
@@ -202,6 +220,7 @@ bool event_write(struct event *event, const struct write_request *request, struc
 		event_set_error(event, NULL);
 		return true;
 	}
+	error->code = plain_code(error->code);
 	if (!is_located)
 		error_locate(error, setting_rule(request->setting)->name);
 	event_set_error(event, error);
