@@ -2,6 +2,8 @@
 # shellcheck disable=SC2034 # the variables are for the tests that load this
 # Gives each test a mount of its own at $P, a scratch directory $T and the workloads in $W.
 
+bats_require_minimum_version 1.5.0
+
 BUILD=${BUILD:-$BATS_TEST_DIRNAME/../../build}
 W=$BUILD/tests/workloads
 # Emulated guests are slower.
