@@ -21,3 +21,5 @@ fuzz-programs:
 $(BUILD)/tests/fuzz/%: tests/fuzz/%.c $(wildcard tests/fuzz/*.h) $(BUILD)/libcore.a
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $< $(BUILD)/libcore.a $(LIBS)
+
+$(BUILD)/tests/fuzz/fuzz_tracefs: private LDFLAGS += -Wl,--wrap=tracefs_root

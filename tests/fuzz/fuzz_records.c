@@ -1,0 +1,247 @@
+/*
+ * Ring records, through the lanes and the merge to samples, tasks, sleeps and gates. An input is
+ * a few bytes of set-up and then steps. Words are spelt short, so that small numbers, which match
+ * each other and pass for lengths, are the common ones.
+ */
+#include "fuzz.h"
+
+#include "base/memory.h"
+#include "data/gate.h"
+#include "data/merge.h"
+#include "data/sample.h"
+#include "data/sleeps.h"
+
+#include <assert.h>
+
+enum {
+	LANES = 3,
+	LONG_WORD = 0xff,
+	TRIGGERS = 4
+};
+
+enum step {
+	STEP_BYTES,
+	STEP_GAP,
+	STEP_MERGE,
+	STEP_PAUSE,
+	STEP_ZERO,
+	STEP_CUT,
+	STEP_RECORD, /* and all above */
+	STEP_COUNT = 12
+};
+
+struct input {
+	const uint8_t *at, *end;
+};
+
+struct world {
+	union attr attr;
+	struct lane lanes[LANES];
+	struct gate_trigger triggers[TRIGGERS];
+	struct gate_rules rules;
+	struct gate gate;
+	struct log log;
+	struct sleeper *sleepers;
+	uint64_t now;
+	size_t indexed, merged;
+};
+
+static uint8_t take_byte(struct input *input)
+{
+	return input->at < input->end ? *input->at++ : 0;
+}
+
+static uint64_t take_word(struct input *input)
+{
+	uint64_t word = take_byte(input);
+
+	if (word != LONG_WORD)
+		return word;
+	for (size_t i = 0; i < sizeof(word); i++)
+		word = word << 8 | take_byte(input);
+	return word;
+}
+
+/* So that the sanitizer checks every byte that a decoder vouches for. */
+static void touch(const void *bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		(void)((const volatile char *)bytes)[i];
+}
+
+static void touch_registers(const struct sampled_registers *registers)
+{
+	uint64_t value;
+
+	for (unsigned int bit = 0; bit < 8; bit++)
+		assert(sampled_register(registers, bit, &value) == (registers->mask >> bit & 1));
+}
+
+static void decode(void *context, const struct sample_entry *entry)
+{
+	struct world *world = context;
+	struct sample sample;
+
+	(void)sample_decode(&sample, entry, &world->attr);
+	touch(sample.chain, sample.chain_length * sizeof(*sample.chain));
+	touch(sample.raw, sample.raw_size);
+	touch(sample.stack, sample.stack_size);
+	touch_registers(&sample.user);
+	touch_registers(&sample.interrupt);
+	if (gate_admits(&world->gate, entry->head.tid, entry->head.cpu))
+		gate_credit(&world->gate, entry);
+}
+
+static void take_as_sample(struct world *world, const struct record *record, uint32_t cpu)
+{
+	const size_t size = record_sample_size(record, &world->attr);
+	AUTO_FREE struct sample_entry *entry = size ? malloc(size) : NULL;
+
+	if (!entry)
+		return;
+	record_to_sample(record, &world->attr, cpu, entry);
+	assert(entry->head.size == size);
+	decode(world, entry);
+}
+
+static void take_as_reading(struct world *world, const struct record *record, uint32_t cpu)
+{
+	struct gate_reading reading = { .record = record,
+					.cpu = cpu,
+					.cpu_index = cpu,
+					.cause = (int)(record->ip % (TRIGGERS + 2)) + GATE_EXIT,
+					.is_unlisted = record->ip & 0x40,
+					.is_foreign =
+						world->gate.is_cpu_wide && record->ip & 0x80 };
+
+	if (!record_to_group_sample(record, &world->attr, &reading.sample))
+		return;
+	touch(reading.sample.values, reading.sample.value_count * sizeof(uint64_t));
+	touch(reading.sample.raw, reading.sample.raw_size);
+	gate_read(&world->gate, &reading);
+}
+
+static void visit(void *context, struct lane *lane, const struct record *merged)
+{
+	struct world *world = context;
+	const uint32_t cpu = (uint32_t)(lane - world->lanes);
+	/* In a block of its own, a read past the record is a read past the block. */
+	AUTO_FREE uint64_t *body = malloc(merged->words * sizeof(*body));
+	struct record record = *merged;
+	union task_entry task;
+
+	assert(body && record.time >= world->now);
+	record.body = memcpy(body, merged->body, merged->words * sizeof(*body));
+	world->now = record.time;
+	world->merged++;
+	if (record.type == RECORD_GAP && record.words)
+		gate_lose(&world->gate, record.time, body[0]);
+	if (record_to_task(&record, cpu, &task)) {
+		assert(task.head.size <= sizeof(task));
+		gate_note_task(&world->gate, &task.head);
+	}
+	if (record.type == PERF_RECORD_SAMPLE) {
+		take_as_sample(world, &record, cpu);
+		take_as_reading(world, &record, cpu);
+	}
+	if (record.type == PERF_RECORD_SAMPLE || record.type == PERF_RECORD_SWITCH)
+		(void)sleeps_note(&world->sleepers, &record, &world->attr, cpu, decode, world);
+}
+
+static void merge(struct world *world, uint64_t horizon)
+{
+	struct lane *lanes[LANES];
+
+	for (size_t i = 0; i < LANES; i++) {
+		lanes[i] = &world->lanes[i];
+		world->indexed -= lanes[i]->marks.length / sizeof(struct mark);
+		(void)lane_index(lanes[i]);
+		world->indexed += lanes[i]->marks.length / sizeof(struct mark);
+	}
+	world->now = 0;
+	lanes_merge(lanes, LANES, horizon, visit, world);
+}
+
+static void add_record(struct text *records, struct input *input)
+{
+	struct perf_event_header header = { .type = take_byte(input) };
+
+	header.misc = (uint16_t)(take_byte(input) << 8);
+	header.size = (uint16_t)(sizeof(header) + take_byte(input) % 32 * sizeof(uint64_t));
+	text_add_bytes(records, &header, sizeof(header));
+	for (size_t at = sizeof(header); at < header.size; at += sizeof(uint64_t))
+		text_add_bytes(records, &(uint64_t){ take_word(input) }, sizeof(uint64_t));
+}
+
+static void take_step(struct world *world, struct input *input)
+{
+	const uint8_t choice = take_byte(input);
+	struct lane *lane = &world->lanes[choice / STEP_COUNT % LANES];
+
+	switch (choice % STEP_COUNT) {
+	case STEP_BYTES:
+		text_add_bytes(&lane->records, &(uint64_t){ take_word(input) }, sizeof(uint64_t));
+		break;
+	case STEP_GAP:
+		record_add_gap(&lane->records, world->now, take_word(input), lane->has_ids);
+		break;
+	case STEP_MERGE:
+		merge(world, take_word(input));
+		break;
+	case STEP_PAUSE:
+		(world->gate.is_paused ? gate_resume : gate_pause)(&world->gate, world->now);
+		break;
+	case STEP_ZERO:
+		gate_zero(&world->gate, world->now);
+		break;
+	case STEP_CUT:
+		sleeps_cut(&world->sleepers, take_word(input), choice & 0x80, decode, world);
+		break;
+	default:
+		add_record(&lane->records, input);
+	}
+}
+
+static void world_init(struct world *world, struct input *input)
+{
+	static const uint64_t parts[] = { PERF_SAMPLE_ADDR,	 PERF_SAMPLE_PERIOD,
+					  PERF_SAMPLE_CALLCHAIN, PERF_SAMPLE_RAW,
+					  PERF_SAMPLE_REGS_USER, PERF_SAMPLE_STACK_USER,
+					  PERF_SAMPLE_REGS_INTR };
+	static struct gate_member members[] = { { 0, MEASURE_READINGS }, { 1, MEASURE_DURATION } };
+	const uint8_t chosen = take_byte(input), shape = take_byte(input);
+
+	*world = (struct world){ .rules = { shape % 3, members, ARRAY_LENGTH(members),
+					    world->triggers, TRIGGERS } };
+	for (size_t i = 0; i < ARRAY_LENGTH(parts); i++)
+		world->attr.perf.sample_type |= chosen >> i & 1 ? parts[i] : 0;
+	world->attr.perf.sample_regs_user = world->attr.perf.sample_regs_intr = take_byte(input);
+	for (size_t i = 0; i < TRIGGERS; i++)
+		world->triggers[i] = (struct gate_trigger){ (uint16_t)i, i % 2, i / 2,
+							    i / 2 || shape & 0x20 ? 1 : 2 };
+	for (size_t i = 0; i < LANES; i++)
+		world->lanes[i].has_ids = shape & 0x40;
+	if (!log_init(&world->log, account_of(0)) ||
+	    !gate_init(&world->gate, &world->rules, LANES, shape & 0x80, &world->log))
+		abort();
+	gate_resume(&world->gate, 0);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct input input = { data, data + size };
+	struct world world;
+
+	world_init(&world, &input);
+	while (input.at < input.end)
+		take_step(&world, &input);
+	merge(&world, UINT64_MAX);
+	gate_pause(&world.gate, world.now);
+	assert(world.merged == world.indexed && !world.gate.open_count);
+	sleeps_forget(&world.sleepers);
+	gate_deinit(&world.gate);
+	log_deinit(&world.log);
+	for (size_t i = 0; i < LANES; i++)
+		lane_deinit(&world.lanes[i]);
+	return 0;
+}
