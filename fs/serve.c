@@ -27,7 +27,17 @@ static struct ref forever = { .count = 1 };
 static struct chore ending, mount_check;
 static struct watch signal_watch, mounts_watch;
 static pthread_t loop_thread;
-static atomic_bool must_end, has_ended;
+static atomic_bool is_ending, must_end, has_ended;
+static atomic_uint forgetting;
+
+/* The kernel waits for the directory's lock, whose holder may be waiting for the loop. */
+static void forget_event(const struct event *event)
+{
+	atomic_fetch_add(&forgetting, 1);
+	if (!atomic_load(&is_ending))
+		node_forget_event(event);
+	atomic_fetch_sub(&forgetting, 1);
+}
 
 static void remove_all_events(void)
 {
@@ -44,8 +54,11 @@ static void end_serving(struct chore *chore)
 	const uint64_t deadline = clock_now() + READERS_GRACE;
 
 	(void)chore;
+	atomic_store(&is_ending, true);
 	remove_all_events();
 	while (handles_are_open() && !atomic_load(&has_ended) && clock_now() < deadline)
+		clock_sleep(MILLISECOND);
+	while (atomic_load(&forgetting) && !atomic_load(&has_ended))
 		clock_sleep(MILLISECOND);
 	atomic_store(&must_end, true);
 	/* One signal could come just before the loop begins to wait. */
@@ -110,7 +123,7 @@ static bool start(void)
 {
 	static struct registry_host host = { .event_of_inode = node_event_id,
 					     .is_file_name = is_name_in_set,
-					     .forget = node_forget_event };
+					     .forget = forget_event };
 	struct error error;
 
 	/* Threads share a few arenas, and large buffers go back to the kernel when freed. */
