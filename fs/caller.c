@@ -39,16 +39,17 @@ bool caller_viewer(fuse_req_t request, const struct file *file, uid_t *viewer)
 	struct error error;
 
 	*viewer = fuse_req_ctx(request)->uid;
-	if (is_metrics ? is_mounter(*viewer) || !options->has_metrics_group
-		       : !options->allows_others || *viewer != 0)
+	if (!options->allows_others && is_mounter(*viewer))
 		return true;
-	struct rights *rights = caller_rights(request, &error);
+	const bool asks_group = is_metrics && options->has_metrics_group;
+	struct rights *rights = *viewer == 0 || asks_group ? caller_rights(request, &error) : NULL;
 
-	if (is_metrics && rights && rights_in_group(rights, options->metrics_group))
-		*viewer = 0;
-	/* A root without its capabilities, as in a container, may not look into other processes. */
-	if (!is_metrics && !(rights && rights_have(rights, CAP_SYS_PTRACE)))
+	/* A root without its capabilities, as in a container, may not look at what others have. */
+	if (*viewer == 0 &&
+	    !(rights && rights_have(rights, is_metrics ? CAP_DAC_OVERRIDE : CAP_SYS_PTRACE)))
 		*viewer = NOBODY;
+	if (asks_group && rights && rights_in_group(rights, options->metrics_group))
+		*viewer = 0;
 	rights_put(rights);
 	return *viewer == 0 || options->allows_others;
 }

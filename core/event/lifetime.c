@@ -14,6 +14,7 @@ struct lifetime {
 	uint64_t event_id;
 	uint64_t duration;
 	int pidfd;
+	struct account *account; /* set once it is charged for the pidfd */
 	atomic_bool is_started;
 	struct watch watch;
 	struct timer timer;
@@ -26,6 +27,8 @@ static void release(struct ref *ref)
 	watch_stop(&lifetime->watch);
 	timer_cancel(&lifetime->timer);
 	close_at(&lifetime->pidfd);
+	if (lifetime->account)
+		account_refund(lifetime->account, RESOURCE_DESCRIPTORS, 1);
 	free(lifetime);
 }
 
@@ -48,6 +51,20 @@ static void expire(void *context)
 	event_put(event);
 }
 
+static bool charge_owner(struct lifetime *lifetime, struct error *error)
+{
+	struct event *event = registry_find_id(lifetime->event_id);
+
+	if (!event)
+		return fail(error, ENOENT, "the event has been removed");
+	struct account *account = account_of(event->owner);
+
+	event_put(event);
+	if (account_charge(account, RESOURCE_DESCRIPTORS, 1, error))
+		lifetime->account = account;
+	return lifetime->account;
+}
+
 static bool hold_process(struct lifetime *lifetime, const char *number, pid_t writer,
 			 struct error *error)
 {
@@ -57,6 +74,8 @@ static bool hold_process(struct lifetime *lifetime, const char *number, pid_t wr
 		return fail(error, EINVAL,
 			    "\"%.100s\" is not a pid; write pid N, or a duration such as 10m",
 			    number);
+	if (!charge_owner(lifetime, error))
+		return false;
 	lifetime->pidfd = (int)syscall(SYS_pidfd_open, task_seen_by(writer, (pid_t)written), 0);
 	if (lifetime->pidfd < 0 && (errno == EMFILE || errno == ENOMEM))
 		return fail(error, errno, "cannot watch process %s: %m", number);

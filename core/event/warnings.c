@@ -50,6 +50,9 @@ static void warn_of_target(const struct run *run, struct text *out)
 	warn_if(out, atomic_load(&subject->cut_short),
 		"the kernel took the events off a process of the target "
 		"while it ran on, as it does at a setuid exec, so the results stop there");
+	warn_if(out, run->phase == RUN_DONE && subject_awaits_exec(subject),
+		"nothing was observed: the command's exec failed, or was a setuid exec, at which "
+		"the kernel takes the events off");
 	warn_if(out, subject_cgroup_is_removed(subject),
 		"the cgroup has been removed, and one made again under its name is not observed");
 	warn_if(out, run->gap_count,

@@ -19,6 +19,8 @@
 enum {
 	ANSWER_PATIENCE_MS = 20000,
 	END_PATIENCE_MS = 1000,
+	GLANCE_MS = 20,
+	STOPS_MAX = 3,
 	PASSED_MAX = 2
 };
 
@@ -133,6 +135,22 @@ void agent_stop(struct agent *agent)
 	agent->pid = 0;
 }
 
+/* Its user may stop an agent, but must not hold up the daemon's workers that way. */
+static bool await_answer(const struct agent *agent)
+{
+	for (int waited = 0, stops = 0; waited < ANSWER_PATIENCE_MS && stops <= STOPS_MAX;
+	     waited += GLANCE_MS) {
+		siginfo_t stop = { 0 };
+
+		if (is_readable(agent->socket, GLANCE_MS))
+			return true;
+		waitid(P_PID, (id_t)agent->pid, &stop, WSTOPPED | WNOHANG);
+		if (stop.si_pid && kill(agent->pid, SIGCONT) == 0)
+			stops++;
+	}
+	return false;
+}
+
 struct outcome agent_run(struct agent *agent, const struct credentials *credentials,
 			 const struct errand *errand)
 {
@@ -141,12 +159,15 @@ struct outcome agent_run(struct agent *agent, const struct credentials *credenti
 	/* An agent speaks only when asked, so one that is readable now has been killed. */
 	if (agent->pid && is_readable(agent->socket, 0))
 		agent_stop(agent);
+	/* Its mappings went with it, and a new one has other things at those addresses. */
+	if (!agent->pid && errand->kind == ERRAND_UNMAP)
+		return outcome;
 	if (!agent->pid)
 		outcome.error = start(agent, credentials);
 	if (outcome.error)
 		return outcome;
 	if (send_message(agent->socket, errand, sizeof(*errand), errand->fds, PASSED_MAX) &&
-	    is_readable(agent->socket, ANSWER_PATIENCE_MS) &&
+	    await_answer(agent) &&
 	    receive_message(agent->socket, &outcome, sizeof(outcome), &outcome.fd, 1))
 		return outcome;
 	agent_stop(agent);

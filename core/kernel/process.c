@@ -60,14 +60,29 @@ pid_t task_process(pid_t task)
 	return process > 0 ? (pid_t)process : -1;
 }
 
+static bool read_directory_link(pid_t task, const char *link, char path[PATH_MAX])
+{
+	const ssize_t length = readlink(path_of(task, "", link).text, path, PATH_MAX);
+
+	if (length <= 0 || length == PATH_MAX)
+		return false;
+	path[length] = '\0';
+	return *path == '/';
+}
+
 char *task_working_directory(pid_t task)
 {
-	char path[PATH_MAX];
-	const ssize_t length = readlink(path_of(task, "", "cwd").text, path, sizeof(path));
+	char path[PATH_MAX], root[PATH_MAX];
 
-	if (length <= 0 || length == sizeof(path) || path[0] != '/')
+	errno = 0;
+	if (!read_directory_link(task, "cwd", path) || !read_directory_link(task, "root", root))
 		return NULL;
-	return strndup(path, (size_t)length);
+	/* After a chroot, the kernel still spells both from our root. */
+	const size_t length = root[1] ? strlen(root) : 0;
+
+	if (strncmp(path, root, length) != 0 || (path[length] && path[length] != '/'))
+		return NULL;
+	return strdup(path[length] ? path + length : "/");
 }
 
 /* 0 if the kernel has no such namespaces, or will not say. */

@@ -14,13 +14,18 @@
 #include <sys/stat.h>
 #include <utlist.h>
 
+/* An agent's socket and the caller's root directory. */
+enum {
+	AGENT_DESCRIPTORS = 2
+};
+
 struct rights {
 	struct ref ref;
 	struct credentials credentials;
 	struct account *account;
-	int root; /* the caller's, if it has a mount namespace of its own; else -1 */
+	int root; /* the caller's, if it is not the daemon's; else -1 */
 	struct statx root_identity;
-	bool needs_agent;
+	bool needs_agent, is_charged;
 	pthread_mutex_t agent_lock;
 	struct agent agent;
 	struct job teardown;
@@ -38,6 +43,8 @@ static void destroy(struct job *job)
 
 	agent_stop(&rights->agent);
 	close_at(&rights->root);
+	if (rights->is_charged)
+		account_refund(rights->account, RESOURCE_DESCRIPTORS, AGENT_DESCRIPTORS);
 	free(rights);
 }
 
@@ -128,17 +135,29 @@ static bool read_credentials(struct credentials *credentials, pid_t thread, stru
 	return true;
 }
 
+static bool identify_root(int directory, const char *path, struct statx *identity)
+{
+	return statx(directory, path, AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO | STATX_MNT_ID,
+		     identity) == 0;
+}
+
+static bool is_same_root(const struct statx *a, const struct statx *b)
+{
+	return a->stx_mnt_id == b->stx_mnt_id && a->stx_ino == b->stx_ino;
+}
+
 static bool find_root(struct rights *rights, pid_t thread, struct error *error)
 {
 	char path[40];
+	struct statx own;
 
-	if (task_shares_namespace(thread, "mnt"))
-		return true;
 	snprintf(path, sizeof(path), "/proc/%d/root", thread);
 	rights->root = open(path, O_PATH | O_CLOEXEC);
-	if (rights->root < 0 || statx(rights->root, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC,
-				      STATX_INO | STATX_MNT_ID, &rights->root_identity) < 0)
+	if (rights->root < 0 || !identify_root(rights->root, "", &rights->root_identity) ||
+	    !identify_root(AT_FDCWD, "/", &own))
 		return fail(error, EACCES, "cannot find the caller's root directory: %m");
+	if (is_same_root(&rights->root_identity, &own) && task_shares_namespace(thread, "mnt"))
+		close_at(&rights->root);
 	return true;
 }
 
@@ -164,12 +183,11 @@ static bool are_equal(const struct rights *a, const struct rights *b)
 	return x->user == y->user && x->group == y->group && x->capabilities == y->capabilities &&
 	       x->locked_memory == y->locked_memory && x->group_count == y->group_count &&
 	       memcmp(x->groups, y->groups, x->group_count * sizeof(gid_t)) == 0 &&
-	       a->root_identity.stx_mnt_id == b->root_identity.stx_mnt_id &&
-	       a->root_identity.stx_ino == b->root_identity.stx_ino;
+	       is_same_root(&a->root_identity, &b->root_identity);
 }
 
-/* Returns a reference to equal rights that exist already, or shares these and returns NULL. */
-static struct rights *find_or_share(struct rights *rights)
+/* Returns a reference to equal rights that exist already, or these, now shared; or NULL. */
+static struct rights *find_or_share(struct rights *rights, struct error *error)
 {
 	struct rights *other;
 
@@ -179,24 +197,26 @@ static struct rights *find_or_share(struct rights *rights)
 			return other;
 	rights->needs_agent = !daemons || rights_user(rights) != rights_user(daemons) ||
 			      daemons->credentials.capabilities & ~rights->credentials.capabilities;
+	if (rights->needs_agent &&
+	    !account_charge(rights->account, RESOURCE_DESCRIPTORS, AGENT_DESCRIPTORS, error))
+		return NULL;
+	rights->is_charged = rights->needs_agent;
 	DL_APPEND(shared, rights);
-	return NULL;
+	return rights;
 }
 
 struct rights *rights_of_caller(uid_t user, gid_t group, pid_t thread, struct error *error)
 {
-	struct rights *rights = create(user, group, error), *equal = NULL;
+	struct rights *rights = create(user, group, error), *found = NULL;
 
 	if (!rights)
 		return NULL;
 	if (read_credentials(&rights->credentials, thread, error) &&
-	    find_root(rights, thread, error)) {
-		equal = find_or_share(rights);
-		if (!equal)
-			return rights;
-	}
-	destroy(&rights->teardown);
-	return equal;
+	    find_root(rights, thread, error))
+		found = find_or_share(rights, error);
+	if (found != rights)
+		destroy(&rights->teardown);
+	return found;
 }
 
 struct rights *rights_apart(const struct rights *rights, struct error *error)
