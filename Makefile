@@ -57,5 +57,5 @@ $(BUILD)/core/show/flame_graph.o: core/show/flame_graph.css core/show/flame_grap
 clean:
 	$(RM) -r $(BUILD)
 
-include tools/install.mk $(wildcard tests/*.mk) bench/bench.mk
+include tools/manual.mk tools/install.mk $(wildcard tests/*.mk) bench/bench.mk
 -include $(CORE_OBJECTS:.o=.d) $(FS_OBJECTS:.o=.d)

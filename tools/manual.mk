@@ -1,0 +1,20 @@
+# The manual pages are made from docs/, where lowdown is installed.
+FILE_PAGES := $(addprefix docs/,files.md events.md toggling.md profiles.md symbols.md sets.md \
+	hardware.md security.md cookbook.md)
+MANUAL_PAGES := $(addprefix $(BUILD)/man/,pmufs.8 mount.pmufs.8 pmufs.5)
+HAS_LOWDOWN := $(shell command -v lowdown)
+
+.PHONY: manual
+manual: $(MANUAL_PAGES)
+
+$(BUILD)/man/pmufs.8: docs/command.md
+$(BUILD)/man/pmufs.8: PURPOSE := mount Linux's performance events as files
+$(BUILD)/man/mount.pmufs.8: docs/mounting.md
+$(BUILD)/man/mount.pmufs.8: PURPOSE := mount helper for pmufs
+$(BUILD)/man/pmufs.5: $(FILE_PAGES)
+$(BUILD)/man/pmufs.5: PURPOSE := the files of the performance event filesystem
+
+$(MANUAL_PAGES): tools/manual-page
+	@mkdir -p $(@D)
+	tools/manual-page $(@F) "$(PURPOSE)" $(VERSION) $(filter %.md,$^) >$@.new
+	mv $@.new $@
