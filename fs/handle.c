@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "caller.h"
+#include "notify.h"
 #include "operations.h"
 
 #include <fcntl.h>
@@ -89,14 +90,19 @@ static void handle_close(struct handle *handle)
 		handle_put(handle);
 }
 
+/* Only the page cache can be executed or mapped, and only it needs a size. */
+static bool is_cached(struct node node)
+{
+	return node.file && (node.file->type == FILE_RUN || node.kind == NODE_BLOB);
+}
+
 void handle_reply_open(struct handle *handle, fuse_req_t request, struct fuse_file_info *info)
 {
-	const struct file *file = handle->node.file;
-
 	info->fh = (uintptr_t)handle;
-	/* Only the page cache can be executed or mapped, and only it needs a size. */
-	info->keep_cache = file && (file->type == FILE_RUN || handle->node.kind == NODE_BLOB);
-	info->direct_io = file && !info->keep_cache;
+	info->keep_cache = is_cached(handle->node);
+	info->direct_io = handle->node.file && !info->keep_cache;
+	if (handle->is_direct)
+		notify_not_empty(node_number(handle->node));
 	/* If the opener has gone, no release will come. */
 	if (fuse_reply_open(request, info) != 0)
 		handle_close(handle);
@@ -108,13 +114,13 @@ bool handles_are_open(void)
 	return handles != NULL;
 }
 
-bool handles_have(fuse_ino_t number)
+bool handles_have(fuse_ino_t number, bool only_direct)
 {
 	const struct handle *handle;
 
 	HOLD(&lock);
 	DL_FOREACH(handles, handle)
-		if (node_number(handle->node) == number)
+		if (node_number(handle->node) == number && (handle->is_direct || !only_direct))
 			return true;
 	return false;
 }
@@ -124,6 +130,7 @@ static int prepare(struct handle *handle, fuse_req_t request, int flags)
 {
 	struct error error;
 
+	handle->is_direct = (flags & O_ACCMODE) == O_RDONLY && !is_cached(handle->node);
 	if (handle->node.file->type == FILE_GENERAL)
 		return caller_viewer(request, handle->node.file, &handle->viewer) ? 0 : EACCES;
 	handle->appends = flags & O_APPEND;

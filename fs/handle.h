@@ -12,6 +12,7 @@ struct handle {
 	uid_t user, viewer;
 	struct account *account;
 	bool is_charged;
+	bool is_direct; /* opened to be read, and not through the page cache */
 
 	pthread_mutex_t lock;	   /* guards `contents` */
 	struct blob *contents;	   /* as of the last read at offset 0 */
@@ -31,7 +32,7 @@ void handle_put(struct handle *handle);
 /* Answers an open, which takes the reference. */
 void handle_reply_open(struct handle *handle, fuse_req_t request, struct fuse_file_info *info);
 bool handles_are_open(void);
-bool handles_have(fuse_ino_t number);
+bool handles_have(fuse_ino_t number, bool only_direct);
 
 static inline struct handle *handle_of(const struct fuse_file_info *info)
 {

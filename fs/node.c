@@ -3,9 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "event/registry.h"
-
-#include <linux/fuse.h>
-#include <sys/uio.h>
+#include "notify.h"
 
 /* From the lowest bit up. The root's number must be 1. */
 enum {
@@ -77,32 +75,17 @@ static const char *directory_name(uint64_t id)
 	return id < directory_names.count ? directory_names.items[id] : NULL;
 }
 
-/* Not through libfuse, which complains on standard error if the mount has just gone. */
-static void forget_entry(struct node parent, char *name)
-{
-	struct fuse_notify_inval_entry_out entry = { .parent = node_number(parent),
-						     .namelen = (uint32_t)strlen(name) };
-	struct fuse_out_header header = { .error = FUSE_NOTIFY_INVAL_ENTRY };
-	const struct iovec parts[] = { { &header, sizeof(header) },
-				       { &entry, sizeof(entry) },
-				       { name, entry.namelen + 1 } };
-
-	header.len = (uint32_t)(sizeof(header) + sizeof(entry) + parts[2].iov_len);
-	/* If this fails, the kernel has no such entry, or learns the same from ESTALE. */
-	(void)!writev(fuse_session_fd(the_mount.session), parts, ARRAY_LENGTH(parts));
-}
-
 void node_forget_event(const struct event *event)
 {
 	struct node parent;
 
 	if (!node_of_directory(&parent, event->directory))
 		return;
-	forget_entry(parent, event->name);
+	notify_forget(node_number(parent), event->name);
 	if (parent.kind == NODE_EVENTS)
 		return;
 	parent.kind = NODE_EVENTS;
-	forget_entry(parent, event->name);
+	notify_forget(node_number(parent), event->name);
 }
 
 int spot_init(struct spot *spot, fuse_ino_t number)

@@ -146,7 +146,10 @@ void on_read(fuse_req_t request, fuse_ino_t inode, size_t size, off_t offset,
 	struct handle *handle = handle_of(info);
 
 	(void)inode;
-	if (handle->follower)
+	/* Only the page cache reads on nobody's behalf: see notify_not_empty. */
+	if (handle->is_direct && !info->lock_owner)
+		fuse_reply_err(request, EINVAL);
+	else if (handle->follower)
 		follow_read(handle, request, size, (uint64_t)offset, !(info->flags & O_NONBLOCK));
 	else if (handle->node.file->type == FILE_RUN)
 		reply_slice(

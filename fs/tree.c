@@ -5,6 +5,7 @@
 #include "caller.h"
 #include "event/registry.h"
 #include "handle.h"
+#include "notify.h"
 
 #define SETTLED_SECONDS 3600.0
 #define PMU_SECONDS 1.0
@@ -169,12 +170,18 @@ void on_getattr(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *inf
 	struct stat status;
 	const int code = spot_init(&spot, inode);
 
-	(void)info;
+	/* Only lseek(SEEK_END) asks through an open file. As in /proc, there is no end to seek. */
+	if (info && handle_of(info)->is_direct) {
+		fuse_reply_err(request, EINVAL);
+		return;
+	}
 	/* A file that is still open outlives its event, and cat asks about it. */
-	if (code && (!spot.node.file || !handles_have(inode))) {
+	if (code && (!spot.node.file || !handles_have(inode, false))) {
 		fuse_reply_err(request, code);
 		return;
 	}
+	if (spot.node.file && handles_have(inode, true))
+		notify_not_empty(inode);
 	spot_stat(&spot, &status);
 	fuse_reply_attr(request, &status, code ? 0 : attribute_timeout(spot.node));
 }
@@ -183,11 +190,11 @@ void on_getattr(fuse_req_t request, fuse_ino_t inode, struct fuse_file_info *inf
 void on_setattr(fuse_req_t request, fuse_ino_t inode, struct stat *wanted, int fields,
 		struct fuse_file_info *info)
 {
-	(void)wanted;
+	(void)wanted, (void)info;
 	if (fields & (FUSE_SET_ATTR_MODE | FUSE_SET_ATTR_UID | FUSE_SET_ATTR_GID))
 		fuse_reply_err(request, EPERM);
 	else
-		on_getattr(request, inode, info);
+		on_getattr(request, inode, NULL);
 }
 
 void on_access(fuse_req_t request, fuse_ino_t inode, int mask)
