@@ -112,6 +112,13 @@ static bool accept_buffer(struct change *change, const char *text, struct text *
 	return true;
 }
 
+/* The default reads back with `args` and `regs`, which only it may name where there are none. */
+static bool accept_fields(struct change *change, const char *text, struct text *out)
+{
+	return strcmp(text, setting_rule(SETTING_FIELDS)->default_text) == 0 ||
+	       accept_as_written(change, text, out);
+}
+
 static bool accept_interval(struct change *change, const char *text, struct text *out)
 {
 	uint64_t nanoseconds;
@@ -149,7 +156,7 @@ static const struct setting_rule rules[] = {
 	[SETTING_ENABLE] = { "enable", "1", EFFECT_ENABLE, true, accept_enable },
 	[SETTING_BUFFER] = { "buffer", "64M", EFFECT_TUNE, true, accept_buffer },
 	[SETTING_FIELDS] = { "fields", "time cpu pid tid comm ip sym period args regs", EFFECT_TUNE,
-			     false, accept_as_written },
+			     false, accept_fields },
 	[SETTING_GROUP_BY] = { "group_by", "sym", EFFECT_TUNE, false, accept_as_written },
 	[SETTING_WEIGHT] = { "weight", "period", EFFECT_TUNE, true, accept_as_written },
 	[SETTING_INTERVAL] = { "interval", "1s", EFFECT_TUNE, true, accept_interval },

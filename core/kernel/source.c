@@ -87,10 +87,16 @@ static char *join_filter_lines(const char *lines)
 	struct text joined = { 0 };
 	const bool has_several = strchr(lines, '\n');
 	int depth = 0;
+	char quote = 0;
 
 	text_add(&joined, has_several ? "(" : "");
 	for (const char *at = lines; *at; at++) {
-		depth += (*at == '(') - (*at == ')');
+		if (*at == quote)
+			quote = 0;
+		else if (!quote && strchr("\"'", *at))
+			quote = *at;
+		else if (!quote)
+			depth += (*at == '(') - (*at == ')');
 		if (*at != '\n')
 			text_add_char(&joined, *at);
 		else if (depth > 0 || is_operator_edge(at[-1]) ||
