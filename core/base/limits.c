@@ -192,6 +192,12 @@ uint64_t account_usage(const struct account *account, enum resource resource)
 	return account->usage[resource];
 }
 
+uint64_t resource_usage(enum resource resource)
+{
+	HOLD(&lock);
+	return usage_in_all[resource];
+}
+
 enum limit account_limit(const struct account *account, enum resource resource)
 {
 	const enum limit in_all = (enum limit)(2 * resource), per_user = in_all + 1;

@@ -47,12 +47,11 @@ static void warn_of_target(const struct run *run, struct text *out)
 {
 	const struct subject *subject = run->subject;
 
-	warn_if(out, atomic_load(&subject->cut_short),
+	warn_if(out, subject_cut(subject) != CUT_NEVER,
 		"the kernel took the events off a process of the target "
 		"while it ran on, as it does at a setuid exec, so the results stop there");
 	warn_if(out, run->phase == RUN_DONE && subject_awaits_exec(subject),
-		"nothing was observed: the command's exec failed, or was a setuid exec, at which "
-		"the kernel takes the events off");
+		"nothing was observed, since the command did not start");
 	warn_if(out, subject_cgroup_is_removed(subject),
 		"the cgroup has been removed, and one made again under its name is not observed");
 	warn_if(out, run->gap_count,
@@ -134,10 +133,11 @@ static void warn_of_member(const struct run *run, size_t member, struct text *ou
 	warn_if(out, figures.running && figures.running < figures.enabled,
 		"the PMU was shared, so count is scaled up from raw_count");
 	warn_if(out, starts_with(name, "sched_stat_"),
-		"this tracepoint adds nanoseconds to count, not 1 for each hit");
+		"sched_stat_* tracepoints add nanoseconds to count, not 1 for each hit");
 	warn_if(out,
 		starts_with(name, "sched_wak") && run->subject && subject_names_tasks(run->subject),
-		"on a process, this tracepoint misses most wakeups of that process: use target "
+		"on a process, sched_wak* tracepoints miss most wakeups of that process: use "
+		"target "
 		"all, and filter on pid");
 	warn_if(out, record->throttles,
 		"the kernel throttled sampling, and may not have counted meanwhile: lower the "

@@ -104,19 +104,21 @@ static bool open_witness(struct subject *subject, struct named_task *task, struc
 {
 	union attr attr = dummy_attr();
 	const bool is_thread = subject->target.kind == TARGET_TIDS;
+	const bool keeps_records = subject->target.kind == TARGET_SELF_EXEC;
+	const size_t size = (size_t)getpagesize() * (keeps_records ? 2 : 1);
 
 	/* It starts in exec, as a run's own events do, so its time tells whether they have. */
 	attr.perf.enable_on_exec = 1;
 	attr.perf.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED;
+	attr.perf.comm = attr.perf.mmap = attr.perf.write_backward = keeps_records;
 	task->witness = rights_open_event(subject->rights, &attr,
 					  (struct event_place){ task->witnessed, -1, -1 }, -1);
 	/* A process outlives a first thread that has exited. */
 	if (task->witness < 0)
 		return (errno == ESRCH && !is_thread) || refuse_task(errno, task->id, error);
 	/* An event that is not mapped reports a hang-up at once. */
-	return rights_map(subject->rights, task->witness, 0, (size_t)getpagesize(), PROT_READ,
-			  &task->page) ||
-	       refuse_mapping(errno, (size_t)getpagesize(), error);
+	return rights_map(subject->rights, task->witness, 0, size, PROT_READ, &task->page) ||
+	       refuse_mapping(errno, size, error);
 }
 
 static bool open_process(struct named_task *task, pid_t written, struct error *error)
@@ -280,6 +282,42 @@ bool subject_awaits_exec(const struct subject *subject)
 	return subject->target.kind == TARGET_SELF_EXEC &&
 	       read(subject->tasks->witness, count_and_time, sizeof(count_and_time)) > 0 &&
 	       !count_and_time[1];
+}
+
+/* A ring that is written backward has its newest record at the head, and its oldest just before 0.
+ */
+static struct perf_event_header take_record(const struct named_task *task, uint64_t *position)
+{
+	const size_t size = task->page.length / 2;
+	struct perf_event_header header = { 0 };
+
+	if (*position)
+		memcpy(&header, (const char *)task->page.address + size + *position % size,
+		       sizeof(header));
+	*position += header.size;
+	return header;
+}
+
+/*
+ * A short command is gone before note_hang_up() can look. But an exec that keeps its events goes
+ * on to map the program, so its record is never the last before the exit's.
+ */
+enum subject_cut subject_cut(const struct subject *subject)
+{
+	const struct named_task *task = subject->tasks;
+
+	if (subject->target.kind != TARGET_SELF_EXEC || !task->page.address)
+		return atomic_load(&subject->cut_short) ? CUT_MIDWAY : CUT_NEVER;
+	const struct perf_event_mmap_page *page = task->page.address;
+	uint64_t position = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
+
+	if (take_record(task, &position).type != PERF_RECORD_EXIT)
+		return CUT_NEVER;
+	const struct perf_event_header before = take_record(task, &position);
+
+	if (before.type != PERF_RECORD_COMM || !(before.misc & PERF_RECORD_MISC_COMM_EXEC))
+		return CUT_NEVER;
+	return position ? CUT_MIDWAY : CUT_AT_START;
 }
 
 bool subject_cgroup_is_removed(const struct subject *subject)

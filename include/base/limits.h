@@ -53,6 +53,8 @@ void account_overdraw(struct account *account, enum resource resource, uint64_t 
 void account_refund(struct account *account, enum resource resource, uint64_t amount);
 uint64_t account_room(const struct account *account, enum resource resource);
 uint64_t account_usage(const struct account *account, enum resource resource);
+/* What all users hold together. */
+uint64_t resource_usage(enum resource resource);
 /* The limit that binds this user when nobody else holds anything. */
 enum limit account_limit(const struct account *account, enum resource resource);
 

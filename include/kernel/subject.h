@@ -49,6 +49,15 @@ bool named_task_has_exited(const struct named_task *task);
 bool subject_has_exited(const struct subject *subject);
 /* True for `self exec` until the writer has called exec. */
 bool subject_awaits_exec(const struct subject *subject);
+
+enum subject_cut {
+	CUT_NEVER,
+	CUT_AT_START, /* the command of `self exec` did not get to run under the events */
+	CUT_MIDWAY,
+};
+
+/* Whether the kernel took the events off a named task that went on, as it does at a setuid exec. */
+enum subject_cut subject_cut(const struct subject *subject);
 bool subject_cgroup_is_removed(const struct subject *subject);
 
 /*
