@@ -131,37 +131,51 @@ static bool describe_export(struct export *export, int member, struct error *err
 	return true;
 }
 
-/* What `buffer` has dropped is a loss to perf too. */
-static void add_dropped(struct perf_data *file, const struct export *export,
-			const struct store_start *start, uint64_t time)
+/* Like store_start_replay(), but with each member's own dropped samples. */
+static bool start_replay(struct store *store, struct replay *replay, uint64_t *dropped,
+			 uint64_t *end)
 {
-	const int member = export->source.member;
+	store_trim(store);
+	HOLD(&store->lock);
+	*end = atomic_load(&store->log.published);
+	if (!replay_copy(replay, &store->oldest))
+		return false;
+	log_cursor_pin(&replay->cursor, &store->log);
+	for (size_t i = 0; i < store->schema->member_count; i++)
+		dropped[i] = store->dropped[i].ever[TOPIC_SAMPLES] -
+			     store->dropped[i].at_zeroing[TOPIC_SAMPLES];
+	return true;
+}
+
+/* What `buffer` has dropped is a loss to perf too. */
+static void add_dropped(struct perf_data *file, size_t member, uint64_t count, uint64_t time)
+{
 	const struct lost_entry lost = { { .size = sizeof(lost),
 					   .kind = ENTRY_LOST_SAMPLES,
-					   .member = (uint16_t)(member == ALL_MEMBERS ? 0 : member),
+					   .member = (uint16_t)member,
 					   .time = time },
-					 start->dropped };
+					 count };
 
-	if (lost.count)
+	if (count)
 		perf_data_add(file, &lost.head);
 }
 
 static bool write_perf_data(struct export *export, struct text *out, struct error *error)
 {
+	struct store *store = export->store;
+	AUTO_FREE uint64_t *dropped = calloc(store->schema->member_count, sizeof(*dropped));
 	struct replay replay = { 0 };
-	struct store_start start;
+	uint64_t end;
 
-	if (!store_start_replay(export->store, &replay, export->source.member, TOPIC_SAMPLES, true,
-				&start))
+	if (!dropped || !start_replay(store, &replay, dropped, &end))
 		return fail_memory(error);
 	export->source.tasks_at_start = replay.tasks;
 	struct perf_data *file = perf_data_create(&export->source, error);
-	const struct entry *entry =
-		file ? log_next(&export->store->log, &replay.cursor, start.end) : NULL;
+	const struct entry *entry = file ? log_next(&store->log, &replay.cursor, end) : NULL;
 
-	if (file)
-		add_dropped(file, export, &start, entry ? entry->time : 0);
-	for (; entry; entry = log_next(&export->store->log, &replay.cursor, start.end))
+	for (size_t i = 0; file && i < store->schema->member_count; i++)
+		add_dropped(file, i, dropped[i], entry ? entry->time : 0);
+	for (; entry; entry = log_next(&store->log, &replay.cursor, end))
 		perf_data_add(file, entry);
 	const bool written = file && perf_data_finish(file, out, error);
 

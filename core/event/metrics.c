@@ -184,7 +184,9 @@ static void add_run(struct scrape *scrape, const struct event *event, struct run
 		add_label(&scrape->labels, "target", text_string(&target));
 		if (is_set)
 			add_label(&scrape->labels, "set", event->name);
-		if (spec->unit)
+		if (plan_counts_time(run->plan, i))
+			add_label(&scrape->labels, "unit", "nanoseconds");
+		else if (spec->unit)
 			add_label(&scrape->labels, "unit", spec->unit);
 		add_member(scrape, run, i);
 	}

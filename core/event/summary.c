@@ -113,8 +113,7 @@ static void show_ratio(struct text *out, const struct run *run, size_t member, d
 
 	if (source_is_clock(source) && elapsed > 0)
 		text_printf(out, "%8.3f CPUs utilized", value / elapsed);
-	else if (run->plan->layouts[member].period_is_time || source->spec.kind == EVENT_DURATION ||
-		 source->spec.is_gauge)
+	else if (plan_counts_time(run->plan, member) || source->spec.is_gauge)
 		return;
 	else if (means(source, &cycles) && cpu_time > 0)
 		text_printf(out, "%8.3f GHz", value / cpu_time);
@@ -138,10 +137,10 @@ static void show_number(struct text *out, const char *digits)
 }
 
 /* Returns the value in the unit that sysfs gives. */
-static double show_value(struct text *out, const struct layout *layout, uint64_t count)
+static double show_value(struct text *out, const struct plan *plan, size_t member, uint64_t count)
 {
-	const struct event_spec *spec = layout->spec;
-	const bool is_time = layout->period_is_time || spec->kind == EVENT_DURATION;
+	const struct event_spec *spec = &plan->members[member].spec;
+	const bool is_time = plan_counts_time(plan, member);
 	const double value = (double)count * (spec->scale != 0 ? spec->scale : 1);
 	char digits[400];
 
@@ -155,6 +154,20 @@ static double show_value(struct text *out, const struct layout *layout, uint64_t
 	return value;
 }
 
+/* A toggled count must not pass for the whole run's. */
+static void show_windows(struct text *out, const struct gate *gate)
+{
+	if (!gate)
+		return;
+	const uint64_t windows = gate->closed + gate->unclosed + gate->open_count;
+
+	text_add(out, out->length ? "  " : "");
+	if (gate->rules->mode == GATE_WINDOWS)
+		text_printf(out, "(in %ju window%s)", (uintmax_t)windows, windows == 1 ? "" : "s");
+	else
+		text_add(out, gate->has_fired ? "(toggled once)" : "(its trigger has not fired)");
+}
+
 static void show_member(struct text *out, const struct run *run, size_t member)
 {
 	const struct layout *layout = &run->plan->layouts[member];
@@ -163,7 +176,8 @@ static void show_member(struct text *out, const struct run *run, size_t member)
 	struct error error;
 
 	if (run_count(run, member, &figures, &error)) {
-		show_ratio(&note, run, member, show_value(out, layout, figures.count));
+		show_ratio(&note, run, member, show_value(out, run->plan, member, figures.count));
+		show_windows(&note, recorder_gate_of(run->recorder, member));
 		if (figures.running < figures.enabled)
 			text_printf(&note, "  (on the PMU %.2f%% of the time)",
 				    figures_share(&figures));

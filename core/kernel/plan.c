@@ -192,6 +192,12 @@ int plan_find_member(const struct plan *plan, const char *name)
 	return name ? ALL_MEMBERS - 1 : ALL_MEMBERS;
 }
 
+bool plan_counts_time(const struct plan *plan, size_t member)
+{
+	return plan->layouts[member].period_is_time ||
+	       plan->members[member].spec.kind == EVENT_DURATION;
+}
+
 bool plan_gate_is_trace(const struct plan *plan, size_t gate)
 {
 	return source_is_trace(&plan->members[plan->gates[gate].members->index]);

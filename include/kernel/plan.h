@@ -51,3 +51,5 @@ bool plan_add_toggles(struct plan *plan, const struct plan_request *request,
 
 /* A trigger's line for toggle_on that stands for an event and its filter, which may be NULL. */
 void trigger_line_add(struct text *line, const struct event_spec *spec, const char *filter);
+/* Whether a member's count is in nanoseconds. */
+bool plan_counts_time(const struct plan *plan, size_t member);
