@@ -1,5 +1,5 @@
 /* A run's life: started, paused, zeroed, ended. */
-#include "event/run.h"
+#include "event/run_parts.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -194,6 +194,18 @@ void run_freeze(struct run *run)
 	pause_counting(run, true);
 }
 
+static bool takes_kernel_stacks(const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->member_count; i++) {
+		const struct perf_event_attr *attr = &plan->layouts[i].attr.perf;
+
+		if (source_attr(&plan->members[i])->freq &&
+		    attr->sample_type & PERF_SAMPLE_CALLCHAIN && !attr->exclude_kernel)
+			return true;
+	}
+	return false;
+}
+
 void run_start(struct run *run, uint64_t number, bool enabled, struct lines_so_far past_lines)
 {
 	HOLD(&run->control);
@@ -206,6 +218,8 @@ void run_start(struct run *run, uint64_t number, bool enabled, struct lines_so_f
 	run->started_boot = clock_read(CLOCK_BOOTTIME);
 	if (enabled)
 		begin_counting(run);
+	if (takes_kernel_stacks(run->plan))
+		chore_kick(&run->warming);
 	bell_listen(run->subject->ended, &run->exit_listener);
 	if (subject_has_exited(run->subject))
 		chore_kick(&run->finishing);
@@ -315,15 +329,6 @@ void run_tune(struct run *run, const struct run_tuning *tuning)
 	atomic_store(&store->buffer_size, tuning->buffer_size);
 	store_trim(store);
 	store_set_view(store, tuning->view);
-}
-
-void run_want_ticks(struct run *run, bool wanted)
-{
-	HOLD(&run->lock);
-	if (run->wants_ticks == wanted)
-		return;
-	run->wants_ticks = wanted;
-	run_plan_tick(run);
 }
 
 static uint64_t zero_counts(struct run *run)

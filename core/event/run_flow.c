@@ -1,10 +1,10 @@
 /* What keeps a live run's data moving: wake-ups, timers and the chores that they hand on. */
-#include "event/run.h"
+#include "event/run_parts.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "symbols/module.h"
 
-#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 
@@ -19,14 +19,6 @@ enum {
 	QUICK_DESCRIPTORS_MAX = 256
 };
 
-static bool has_unsettled_gate(const struct run *run)
-{
-	for (size_t i = 0; i < run->plan->gate_count; i++)
-		if (run->recorder->gates[i].has_fired && !run->recorder->gates[i].has_settled)
-			return true;
-	return false;
-}
-
 void run_publish(struct run *run)
 {
 	struct recorder *recorder = run->recorder;
@@ -40,7 +32,7 @@ void run_publish(struct run *run)
 	if (recorder->wants_files_secured)
 		chore_kick(&run->securing);
 	recorder->wants_files_secured = false;
-	if (recorder->wants_tasks_again || has_unsettled_gate(run))
+	if (recorder->wants_tasks_again || run_has_unsettled_gate(run))
 		chore_kick(&run->upkeep);
 }
 
@@ -69,14 +61,6 @@ void run_read(struct run *run)
 		run_publish(run);
 }
 
-static bool awaits_lone_trigger(const struct run *run)
-{
-	for (size_t i = 0; i < run->plan->gate_count; i++)
-		if (run->plan->gates[i].mode != GATE_WINDOWS && !run->recorder->gates[i].has_fired)
-			return true;
-	return false;
-}
-
 /* A trace that the kernel cut is disabled until it is enabled again. */
 static void restart_traces(struct run *run)
 {
@@ -102,7 +86,7 @@ static void flow(struct run *run, bool is_timer)
 		timer_set(&run->poll_timer, now + POLL_MIN);
 		return;
 	}
-	run_drain(run, awaits_lone_trigger(run) ? now : now - MERGE_DELAY);
+	run_drain(run, run_awaits_lone_trigger(run) ? now : now - MERGE_DELAY);
 	if (run->plan->has_trace && run_is_counting(run) &&
 	    cpus_count(&run->recorder->truncated_cpus)) {
 		/* Not at once: a busy sink cuts the trace again as soon as it starts. */
@@ -141,92 +125,6 @@ void run_poll(struct run *run)
 	timer_set(&run->poll_timer, clock_now() + POLL_MIN);
 }
 
-static bool needs_readings(struct run *run)
-{
-	HOLD(&run->lock);
-	if (!run->parts[PART_GATED] || !run_is_counting(run))
-		return false;
-	run_drain(run, clock_now());
-	for (size_t i = 0; i < run->plan->gate_count; i++) {
-		const struct gate *gate = &run->recorder->gates[i];
-
-		if (gate->rules && (gate->open || lone_is_open(gate)))
-			return true;
-	}
-	return has_unsettled_gate(run);
-}
-
-static void visit_each_cpu(const struct attachment *part)
-{
-	struct cpus allowed;
-
-	if (sched_getaffinity(0, sizeof(allowed), (cpu_set_t *)&allowed) < 0)
-		return;
-	for (size_t i = 0; i < part->cpu_count; i++) {
-		struct cpus one = { 0 };
-
-		cpus_add(&one, part->cpus[i]);
-		sched_setaffinity(0, sizeof(one), (cpu_set_t *)&one);
-	}
-	sched_setaffinity(0, sizeof(allowed), (cpu_set_t *)&allowed);
-}
-
-/* A gate learns counts only at a context switch, so a worker takes each CPU for an instant. */
-void run_visit_cpus(struct run *run)
-{
-	if (needs_readings(run))
-		visit_each_cpu(run->parts[PART_GATED]);
-}
-
-static void disable_triggers(struct attachment *part, size_t gate)
-{
-	for (size_t i = 0; i < part->wiring.unit_count; i++)
-		if (part->wiring.units[i].role == UNIT_TRIGGER &&
-		    part->wiring.units[i].gate == (int)gate)
-			attachment_control(part, i, SIZE_MAX, PERF_EVENT_IOC_DISABLE);
-}
-
-/* Returns whether a lone toggle_off has stopped every member. */
-static bool settle_fired_gates(struct run *run, const bool had_fired[])
-{
-	bool freezes = false;
-
-	HOLD(&run->lock);
-	run_drain(run, clock_now());
-	for (size_t i = 0; i < run->plan->gate_count; i++) {
-		struct gate *gate = &run->recorder->gates[i];
-
-		if (!had_fired[i] || gate->has_settled)
-			continue;
-		gate->has_settled = true;
-		disable_triggers(run->parts[PART_GATED], i);
-		freezes |= gate->rules->mode == GATE_STOPS;
-	}
-	for (size_t i = 0; freezes && i < run->plan->member_count; i++) {
-		const struct gate *gate = recorder_gate_of(run->recorder, i);
-
-		freezes = gate && gate->rules->mode == GATE_STOPS && !lone_is_open(gate);
-	}
-	return freezes;
-}
-
-static void settle_gates(struct run *run)
-{
-	AUTO_FREE bool *had_fired = calloc(run->plan->gate_count + 1, sizeof(bool));
-
-	pthread_mutex_lock(&run->lock);
-	const bool is_needed = had_fired && run->recorder && has_unsettled_gate(run);
-
-	for (size_t i = 0; is_needed && i < run->plan->gate_count; i++)
-		had_fired[i] = run->recorder->gates[i].has_fired;
-	pthread_mutex_unlock(&run->lock);
-	if (!is_needed)
-		return;
-	visit_each_cpu(run->parts[PART_GATED]);
-	if (settle_fired_gates(run, had_fired))
-		run_freeze(run);
-}
-
 static bool take_wish_for_tasks(struct run *run)
 {
 	HOLD(&run->lock);
@@ -246,7 +144,7 @@ static void keep_up(struct chore *chore)
 		run_unpin(run);
 		return;
 	}
-	settle_gates(run);
+	run_settle_gates(run);
 	if (take_wish_for_tasks(run))
 		run_describe_tasks(run);
 }
@@ -266,7 +164,7 @@ static bool catch_up(struct run *run)
 		return false;
 	run_drain(run, now);
 	run_read(run);
-	return run->recorder && has_unsettled_gate(run);
+	return run->recorder && run_has_unsettled_gate(run);
 }
 
 void run_refresh(struct run *run)
@@ -275,7 +173,7 @@ void run_refresh(struct run *run)
 	run_visit_cpus(run);
 	if (catch_up(run)) {
 		HOLD(&run->control);
-		settle_gates(run);
+		run_settle_gates(run);
 	}
 }
 
@@ -293,33 +191,6 @@ bool run_try_refresh(struct run *run)
 	if (!is_quick)
 		pthread_mutex_unlock(&run->lock);
 	return is_quick;
-}
-
-void run_tick(struct run *run)
-{
-	uint64_t *row = intervals_add(&run->intervals, run->tuning.buffer_size);
-
-	if (!row)
-		return;
-	row[0] = clock_now();
-	for (size_t i = 0; i < run->plan->member_count; i++) {
-		struct figures figures;
-		struct error error;
-
-		row[1 + i] = run_count(run, i, &figures, &error) ? figures.count : NO_COUNT;
-	}
-}
-
-/* Ticks lie on a grid from the run's start, so lateness does not add up. */
-void run_plan_tick(struct run *run)
-{
-	const uint64_t interval = run->tuning.interval;
-
-	timer_cancel(&run->tick_timer);
-	if ((run->wants_ticks || run->tuning.always_ticks) && run_is_counting(run))
-		timer_set(&run->tick_timer,
-			  run->started_at +
-				  ((clock_now() - run->started_at) / interval + 1) * interval);
 }
 
 static void tick(struct chore *chore)
@@ -346,7 +217,17 @@ static void trim(struct chore *chore)
 
 static void secure_files(struct chore *chore)
 {
-	modules_secure(CONTAINER_OF(chore, struct run, securing)->recorder->store->modules);
+	const struct run *run = CONTAINER_OF(chore, struct run, securing);
+
+	modules_secure(run->recorder->store->modules);
+}
+
+/* A profile will need the kernel's names, and they can load while its command runs. */
+static void load_kernel_names(struct chore *chore)
+{
+	const struct run *run = CONTAINER_OF(chore, struct run, warming);
+
+	kernel_name(modules_kernel(run->recorder->store->modules), UINT64_MAX, clock_now());
 }
 
 static void kick(void *chore)
@@ -360,6 +241,7 @@ void run_init_upkeep(struct run *run)
 	chore_init(&run->upkeep, &run->ref, keep_up);
 	chore_init(&run->trimming, &run->ref, trim);
 	chore_init(&run->securing, &run->ref, secure_files);
+	chore_init(&run->warming, &run->ref, load_kernel_names);
 	chore_init(&run->ticking, &run->ref, tick);
 	run->exit_listener.chore = &run->finishing;
 	run->poll_timer = (struct timer){ .owner = &run->ref, .fire = poll_now, .context = run };

@@ -1,98 +1,8 @@
 /* From a plan and a target to a run's open parts. */
-#include "event/run.h"
+#include "event/run_parts.h"
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "kernel/refusal.h"
-
-#include <sys/sysinfo.h>
-
-/* What pmufs adds on each thread and CPU: task records, two readers and a clock. */
-enum {
-	OWN_UNITS_MAX = 4
-};
-
-/* Linux 6.12 was the first to read an inherited group in a sample. */
-static bool kernel_reads_inherited(struct rights *rights)
-{
-	static atomic_bool is_known_to;
-	union attr attr = dummy_attr();
-
-	if (atomic_load(&is_known_to))
-		return true;
-	attr.perf.inherit = 1;
-	attr.perf.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID;
-	AUTO_CLOSE int fd = rights_open_event(rights, &attr, (struct event_place){ 0, -1, -1 }, -1);
-
-	atomic_store(&is_known_to, fd >= 0);
-	return fd >= 0 || errno != EINVAL;
-}
-
-static bool has_gates(const struct plan *plan)
-{
-	for (size_t i = 0; i < plan->gate_count; i++)
-		if (!plan_gate_is_trace(plan, i))
-			return true;
-	return false;
-}
-
-/* A trigger that crosses tasks would pair one thread's id with another's counts. */
-static bool gates_must_be_wide(const struct run *run)
-{
-	for (size_t i = 0; i < run->plan->trigger_count; i++)
-		if (source_crosses_tasks(&run->plan->triggers[i]))
-			return true;
-	return !kernel_reads_inherited(run->rights);
-}
-
-/* Half the room is left, so that a change can open its run before the old one closes. */
-static bool choose_for_descriptors(struct run *run, struct error *error)
-{
-	struct account *account = rights_account(run->rights);
-	struct task_ids threads = { 0 };
-	const bool listed = subject_threads(run->subject, 0, &threads);
-	const size_t cpus = (size_t)get_nprocs_conf();
-	const size_t most = threads.count * cpus *
-			    (run->plan->member_count + run->plan->trigger_count + OWN_UNITS_MAX);
-
-	free(threads.items);
-	run->is_wide = threads.count > 1 &&
-		       most > account_room(account, RESOURCE_DESCRIPTORS) / 2 &&
-		       !run->plan->has_trace && rights_see_machine(run->rights);
-	return listed || fail_memory(error);
-}
-
-static bool choose_shape(struct run *run, struct error *error)
-{
-	if (!subject_names_tasks(run->subject))
-		return true;
-	if (!choose_for_descriptors(run, error))
-		return false;
-	run->follows = run->is_wide || (has_gates(run->plan) && gates_must_be_wide(run));
-	if (!run->follows || rights_see_machine(run->rights))
-		return true;
-	refuse_machine(error);
-	return fail_in(
-		error,
-		"on this kernel, or with this trigger, an exact toggle must watch every CPU");
-}
-
-static bool has_uncore(const struct plan *plan)
-{
-	for (size_t i = 0; i < plan->member_count; i++)
-		if (source_pmu(&plan->members[i])->kind == PMU_UNCORE)
-			return true;
-	return false;
-}
-
-static bool is_cpu_wide(const struct run *run, enum part part)
-{
-	if (!run->subject)
-		return part == PART_PLAIN && has_uncore(run->plan);
-	if (!subject_names_tasks(run->subject))
-		return true;
-	return part == PART_SAMPLER ? run->is_wide : part != PART_PLAIN && run->follows;
-}
 
 static bool pin_tracepoints(struct run *run, const struct wiring *wiring, struct error *error)
 {
@@ -132,7 +42,7 @@ static bool create_part(struct run *run, enum part part, struct attachment **cre
 						.target = subject ? subject->target.kind
 								  : TARGET_TIDS,
 						.has_cpus = subject && subject->target.has_cpus,
-						.is_cpu_wide = is_cpu_wide(run, part),
+						.is_cpu_wide = run_part_is_cpu_wide(run, part),
 						.only_counts = run->is_wide && part == PART_PLAIN,
 						.sampled = run->sampled };
 	const struct attachment_site site = { run->tracer && part == PART_PLAIN ? run->tracer
@@ -160,7 +70,7 @@ static bool connect_part(struct run *run, enum part part, struct attachment *att
 	return !run->recorder || recorder_connect(run->recorder, attachment, &wake);
 }
 
-static bool open_part(struct run *run, enum part part, struct error *error)
+bool run_open_part(struct run *run, enum part part, struct error *error)
 {
 	struct attachment *attachment = run->parts[part];
 
@@ -254,10 +164,10 @@ static void set_describing(struct run *run, bool is_describing)
 		run_drain(run, 0);
 }
 
-static bool open_tasks(struct run *run, struct error *error)
+bool run_open_tasks(struct run *run, struct error *error)
 {
 	set_describing(run, true);
-	bool opened = make_recorder(run, error) && open_part(run, PART_TASKS, error);
+	bool opened = make_recorder(run, error) && run_open_part(run, PART_TASKS, error);
 
 	if (opened && !run->parts[PART_TASKS]->starts_at_exec)
 		attachment_enable(run->parts[PART_TASKS], true);
@@ -266,22 +176,23 @@ static bool open_tasks(struct run *run, struct error *error)
 	return opened;
 }
 
-static bool has_sampled(const struct run *run)
+bool run_has_sampled(const struct run *run)
 {
 	return memchr(run->sampled, true, run->plan->member_count);
 }
 
-static bool always_records(const struct run *run)
+bool run_always_records(const struct run *run)
 {
 	return run->plan->records || run->plan->gate_count;
 }
 
 bool run_open_parts(struct run *run, struct error *error)
 {
-	if (run->subject && (always_records(run) || has_sampled(run)) && !open_tasks(run, error))
+	if (run->subject && (run_always_records(run) || run_has_sampled(run)) &&
+	    !run_open_tasks(run, error))
 		return false;
-	return open_part(run, PART_PLAIN, error) && open_part(run, PART_GATED, error) &&
-	       open_part(run, PART_SAMPLER, error);
+	return run_open_part(run, PART_PLAIN, error) && run_open_part(run, PART_GATED, error) &&
+	       run_open_part(run, PART_SAMPLER, error);
 }
 
 static void close_part(struct run *run, enum part part)
@@ -299,7 +210,7 @@ void run_close(struct run *run)
 		close_part(run, part);
 }
 
-static void discard_part(struct run *run, enum part part)
+void run_discard_part(struct run *run, enum part part)
 {
 	close_part(run, part);
 	attachment_destroy(run->parts[part]);
@@ -307,7 +218,7 @@ static void discard_part(struct run *run, enum part part)
 }
 
 /* A wide run records through its sampler, so that its counts can still follow the threads. */
-static bool is_always_sampled(const struct run *run, size_t member)
+bool run_always_samples(const struct run *run, size_t member)
 {
 	return run->is_wide && source_records(&run->plan->members[member]) &&
 	       run->plan->gate_of[member] == NO_GATE;
@@ -318,10 +229,10 @@ static bool prepare(struct run *run, struct error *error)
 	if (run->plan->has_trace && !run->tracer &&
 	    !(run->tracer = rights_apart(run->rights, error)))
 		return false;
-	if (run->subject && always_records(run) && !choose_shape(run, error))
+	if (run->subject && run_always_records(run) && !run_choose_shape(run, error))
 		return false;
 	for (size_t i = 0; i < run->plan->member_count; i++)
-		run->sampled[i] = is_always_sampled(run, i);
+		run->sampled[i] = run_always_samples(run, i);
 	return true;
 }
 
@@ -336,72 +247,7 @@ bool run_open(struct run *run, pid_t writer, struct error *error)
 	pins_yield_end();
 	pthread_mutex_lock(&run->lock);
 	for (enum part part = 0; (!opened || !run->subject) && part < PART_COUNT; part++)
-		discard_part(run, part);
+		run_discard_part(run, part);
 	pthread_mutex_unlock(&run->lock);
 	return opened;
-}
-
-static void stop_sampler(struct run *run)
-{
-	HOLD(&run->lock);
-	if (run->parts[PART_SAMPLER]) {
-		attachment_enable(run->parts[PART_SAMPLER], false);
-		run_drain(run, clock_now());
-		run_read(run);
-	}
-	discard_part(run, PART_SAMPLER);
-	if (!always_records(run) && !has_sampled(run))
-		discard_part(run, PART_TASKS);
-	free(run->sampler_error);
-	run->sampler_error = NULL;
-}
-
-static bool start_sampler(struct run *run, struct error *error)
-{
-	if (!run->parts[PART_TASKS] && !(choose_shape(run, error) && open_tasks(run, error)))
-		return false;
-	return open_part(run, PART_SAMPLER, error);
-}
-
-static bool choose_sampled(struct run *run, const bool *wanted)
-{
-	bool changed = false;
-
-	HOLD(&run->lock);
-	if ((run->phase != RUN_READY && run->phase != RUN_LIVE) || run->is_withdrawn)
-		return false;
-	for (size_t i = 0; i < run->plan->member_count; i++) {
-		const struct source *member = &run->plan->members[i];
-		const bool has_ended = run->is_paused && run->has_started && !run->sampled[i];
-		const bool is_sampled = is_always_sampled(run, i) ||
-					(wanted[i] && !has_ended && !source_records(member) &&
-					 source_can_sample(member));
-
-		changed |= is_sampled != run->sampled[i];
-		run->sampled[i] = is_sampled;
-	}
-	return changed;
-}
-
-void run_sample(struct run *run, const bool *wanted)
-{
-	struct error error;
-
-	run_notice_exit(run);
-	HOLD(&run->control);
-	if (!choose_sampled(run, wanted))
-		return;
-	stop_sampler(run);
-	const bool started = !has_sampled(run) || start_sampler(run, &error);
-
-	if (!started) {
-		memset(run->sampled, false, run->plan->member_count);
-		stop_sampler(run);
-	}
-	pthread_mutex_lock(&run->lock);
-	if (!started)
-		run_keep_error(&run->sampler_error, &error);
-	else if (run_is_counting(run))
-		run_switch_part(run, run->parts[PART_SAMPLER], true);
-	pthread_mutex_unlock(&run->lock);
 }

@@ -72,7 +72,7 @@ struct run {
 	uint64_t poll_period;
 
 	struct listener exit_listener;
-	struct chore finishing, upkeep, trimming, securing, ticking;
+	struct chore finishing, upkeep, trimming, securing, warming, ticking;
 	struct timer poll_timer, tick_timer, linger_timer;
 	struct job teardown;
 };
@@ -125,20 +125,3 @@ uint64_t run_active_time(const struct run *run);
 /* The attachment that counts a member. */
 struct attachment *run_part_of(const struct run *run, size_t member);
 bool run_is_counting(const struct run *run);
-
-/* Between run*.c: */
-void run_init_upkeep(struct run *run);
-void run_drain(struct run *run, uint64_t horizon);
-void run_read(struct run *run);
-void run_visit_cpus(struct run *run);
-bool run_describe_tasks(struct run *run);
-void run_publish(struct run *run);
-void run_switch_part(struct run *run, struct attachment *part, bool on);
-void run_keep_error(struct error **kept, const struct error *error);
-void run_close(struct run *run);
-bool run_open_parts(struct run *run, struct error *error);
-void run_unpin(struct run *run);
-void run_tick(struct run *run);
-void run_plan_tick(struct run *run);
-void run_freeze(struct run *run);
-void run_wake(void *run);

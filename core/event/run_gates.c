@@ -1,0 +1,107 @@
+/* What a run does for its gates: forcing readings, and acting on a lone trigger. */
+#include "event/run_parts.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+
+#include <sched.h>
+
+bool run_has_unsettled_gate(const struct run *run)
+{
+	for (size_t i = 0; i < run->plan->gate_count; i++)
+		if (run->recorder->gates[i].has_fired && !run->recorder->gates[i].has_settled)
+			return true;
+	return false;
+}
+
+bool run_awaits_lone_trigger(const struct run *run)
+{
+	for (size_t i = 0; i < run->plan->gate_count; i++)
+		if (run->plan->gates[i].mode != GATE_WINDOWS && !run->recorder->gates[i].has_fired)
+			return true;
+	return false;
+}
+
+static bool needs_readings(struct run *run)
+{
+	HOLD(&run->lock);
+	if (!run->parts[PART_GATED] || !run_is_counting(run))
+		return false;
+	run_drain(run, clock_now());
+	for (size_t i = 0; i < run->plan->gate_count; i++) {
+		const struct gate *gate = &run->recorder->gates[i];
+
+		if (gate->rules && (gate->open || lone_is_open(gate)))
+			return true;
+	}
+	return run_has_unsettled_gate(run);
+}
+
+static void visit_each_cpu(const struct attachment *part)
+{
+	struct cpus allowed;
+
+	if (sched_getaffinity(0, sizeof(allowed), (cpu_set_t *)&allowed) < 0)
+		return;
+	for (size_t i = 0; i < part->cpu_count; i++) {
+		struct cpus one = { 0 };
+
+		cpus_add(&one, part->cpus[i]);
+		sched_setaffinity(0, sizeof(one), (cpu_set_t *)&one);
+	}
+	sched_setaffinity(0, sizeof(allowed), (cpu_set_t *)&allowed);
+}
+
+/* A gate learns counts only at a context switch, so a worker takes each CPU for an instant. */
+void run_visit_cpus(struct run *run)
+{
+	if (needs_readings(run))
+		visit_each_cpu(run->parts[PART_GATED]);
+}
+
+static void disable_triggers(struct attachment *part, size_t gate)
+{
+	for (size_t i = 0; i < part->wiring.unit_count; i++)
+		if (part->wiring.units[i].role == UNIT_TRIGGER &&
+		    part->wiring.units[i].gate == (int)gate)
+			attachment_control(part, i, SIZE_MAX, PERF_EVENT_IOC_DISABLE);
+}
+
+/* Returns whether a lone toggle_off has stopped every member. */
+static bool settle_fired_gates(struct run *run, uint64_t visited_at)
+{
+	bool freezes = false;
+
+	HOLD(&run->lock);
+	run_drain(run, clock_now());
+	for (size_t i = 0; i < run->plan->gate_count; i++) {
+		struct gate *gate = &run->recorder->gates[i];
+
+		if (!gate->has_fired || gate->fired_at > visited_at || gate->has_settled)
+			continue;
+		gate->has_settled = true;
+		disable_triggers(run->parts[PART_GATED], i);
+		freezes |= gate->rules->mode == GATE_STOPS;
+	}
+	for (size_t i = 0; freezes && i < run->plan->member_count; i++) {
+		const struct gate *gate = recorder_gate_of(run->recorder, i);
+
+		freezes = gate && gate->rules->mode == GATE_STOPS && !lone_is_open(gate);
+	}
+	return freezes;
+}
+
+void run_settle_gates(struct run *run)
+{
+	pthread_mutex_lock(&run->lock);
+	const bool is_needed = run->recorder && run_has_unsettled_gate(run);
+
+	pthread_mutex_unlock(&run->lock);
+	if (!is_needed)
+		return;
+	const uint64_t visited_at = run->plan->has_trace ? UINT64_MAX : clock_now();
+
+	visit_each_cpu(run->parts[PART_GATED]);
+	if (settle_fired_gates(run, visited_at))
+		run_freeze(run);
+}
