@@ -5,7 +5,7 @@
 #include <linux/perf_event.h>
 
 struct followed_thread {
-	uint32_t tid;
+	uint32_t tid, pid; /* the latter is 0 until it has been seen */
 	bool awaits_exec;
 	UT_hash_handle hh;
 };
@@ -42,30 +42,59 @@ bool followed_add(struct followed *followed, uint32_t tid, bool awaits_exec)
 	return false;
 }
 
-bool followed_note(struct followed *followed, const struct entry *entry)
+static void forget(struct followed *followed, struct followed_thread *thread)
 {
-	const bool is_fork = entry->kind == ENTRY_FORK;
-	struct followed_thread *thread = find(
-		followed, is_fork ? ((const struct fork_entry *)entry)->parent_tid : entry->tid);
+	HASH_DEL(followed->threads, thread);
+	free(thread);
+}
 
-	if (!thread)
+static bool note_fork(struct followed *followed, const struct fork_entry *fork)
+{
+	const struct followed_thread *parent = find(followed, fork->parent_tid);
+
+	if (!parent || !followed->inherits)
 		return true;
-	if (is_fork)
-		return !followed->inherits ||
-		       followed_add(followed, entry->tid, thread->awaits_exec);
-	if (entry->kind == ENTRY_COMM && entry->misc & PERF_RECORD_MISC_COMM_EXEC)
-		thread->awaits_exec = false;
-	if (entry->kind == ENTRY_EXIT) {
-		HASH_DEL(followed->threads, thread);
-		free(thread);
-	}
+	if (!followed_add(followed, fork->head.tid, parent->awaits_exec))
+		return false;
+	find(followed, fork->head.tid)->pid = fork->head.pid;
 	return true;
 }
 
-bool followed_has(const struct followed *followed, uint32_t tid)
+/* A thread that calls exec sees the others out, and takes its process's id. */
+static bool note_exec(struct followed *followed, uint32_t pid)
 {
-	const struct followed_thread *thread = find(followed, tid);
+	struct followed_thread *thread = find(followed, pid);
 
+	if (thread)
+		return followed_add(followed, pid, false);
+	for (thread = followed->threads; thread && thread->pid != pid;)
+		thread = thread->hh.next;
+	if (!thread)
+		return true;
+	forget(followed, thread);
+	return followed_add(followed, pid, false);
+}
+
+bool followed_note(struct followed *followed, const struct entry *entry)
+{
+	if (entry->kind == ENTRY_FORK)
+		return note_fork(followed, (const struct fork_entry *)entry);
+	if (entry->kind == ENTRY_COMM && entry->misc & PERF_RECORD_MISC_COMM_EXEC)
+		return note_exec(followed, entry->pid);
+	struct followed_thread *gone =
+		entry->kind == ENTRY_EXIT ? find(followed, entry->tid) : NULL;
+
+	if (gone)
+		forget(followed, gone);
+	return true;
+}
+
+bool followed_admits(struct followed *followed, uint32_t pid, uint32_t tid)
+{
+	struct followed_thread *thread = find(followed, tid);
+
+	if (thread)
+		thread->pid = pid;
 	return thread && !thread->awaits_exec;
 }
 

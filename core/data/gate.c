@@ -5,15 +5,6 @@
 #include <sys/param.h>
 #include <utlist.h>
 
-/* Each CPU's idle task has tid 0, and is a thread of its own. */
-#define IDLE_KEY UINT32_C(0x80000000)
-#define REAPED_TID UINT32_MAX
-
-static size_t reading_words(const struct gate *gate)
-{
-	return 1 + gate->rules->member_count;
-}
-
 bool gate_init(struct gate *gate, const struct gate_rules *rules, size_t cpu_count,
 	       bool is_cpu_wide, struct log *log)
 {
@@ -22,114 +13,85 @@ bool gate_init(struct gate *gate, const struct gate_rules *rules, size_t cpu_cou
 			       .cpu_count = cpu_count,
 			       .is_cpu_wide = is_cpu_wide,
 			       .is_paused = true };
-	gate->readings = calloc(cpu_count * reading_words(gate), sizeof(*gate->readings));
+	gate->baselines = calloc(cpu_count, baseline_size(gate));
 	gate->ended = calloc(rules->member_count, sizeof(*gate->ended));
 	gate->histograms = calloc(rules->member_count, sizeof(*gate->histograms));
 	gate->by_cpu = calloc(cpu_count * rules->member_count, sizeof(*gate->by_cpu));
 	gate->straddles = calloc(cpu_count, sizeof(*gate->straddles));
-	return gate->readings && gate->ended && gate->by_cpu && gate->histograms && gate->straddles;
-}
-
-static void thread_destroy(struct gate_thread *thread)
-{
-	text_deinit(&thread->payload);
-	free(thread);
+	return gate->baselines && gate->ended && gate->by_cpu && gate->histograms &&
+	       gate->straddles;
 }
 
 void gate_deinit(struct gate *gate)
 {
-	HASH_DESTROY(gate->threads, thread_destroy);
-	free(gate->readings);
+	gate_forget_threads(gate);
+	free(gate->baselines);
 	free(gate->ended);
 	free(gate->by_cpu);
 	free(gate->histograms);
 	free(gate->straddles);
 }
 
-static bool list_thread(struct gate *gate, struct gate_thread *thread)
+/* False if the thread has changed CPU with no reading of the one that it left. */
+static bool note_cpu(struct gate_thread *thread, const struct gate_reading *reading)
 {
-	HASH_ADD(hh, gate->threads, key, sizeof(thread->key), thread);
-	return HASH_WAS_ADDED(thread);
+	const uint32_t was_on = thread->running_on;
+
+	thread->running_on = reading->cause == GATE_SWITCH ? NO_CPU : reading->cpu;
+	return was_on == NO_CPU || was_on == reading->cpu;
 }
 
-static struct gate_thread *thread_create(struct gate *gate, uint32_t key)
+static void note_flaw(struct gate *gate, enum succession flaw)
 {
-	const size_t members = gate->rules->member_count, triggers = gate->rules->trigger_count;
-	const size_t readings = gate->is_cpu_wide ? 0 : gate->cpu_count * reading_words(gate);
-	struct gate_thread *thread =
-		calloc(1, sizeof(*thread) + (members + triggers + readings) * sizeof(uint64_t));
-
-	if (thread) {
-		thread->key = key;
-		thread->counts = thread->numbers;
-		thread->hits = thread->counts + members;
-		thread->readings = thread->hits + triggers;
-		if (list_thread(gate, thread))
-			return thread;
-	}
-	free(thread);
+	if (!gate->has_overflowed)
+		gate->flaw = flaw;
 	gate->has_overflowed = true;
-	gate->epoch++;
-	return NULL;
 }
 
-struct gate_thread *gate_thread(struct gate *gate, uint32_t pid, uint32_t tid, uint32_t cpu,
-				bool create)
+static void add_to_window(struct gate *gate, struct baseline *last, struct gate_thread *thread,
+			  const struct gate_reading *reading)
 {
-	const uint32_t key = tid ? tid : IDLE_KEY | cpu;
-	struct gate_thread *thread = gate->recent;
+	const bool is_open = thread && thread->prev;
+	const bool counts = is_open && !reading->is_unlisted;
+	const bool has_jumped = is_open && !note_cpu(thread, reading);
+	const enum succession succession =
+		baseline_advance(gate, last, reading, counts ? thread->counts : NULL);
 
-	if (thread && thread->key == key)
-		return thread;
-	HASH_FIND(hh, gate->threads, &key, sizeof(key), thread);
-	if (!thread && create && tid != REAPED_TID && (thread = thread_create(gate, key))) {
-		thread->pid = pid;
-		thread->tid = tid;
+	if (counts)
+		thread->touched_listed_cpu = true;
+	/* Any window, even one that has ended, may lack what a misplaced reading holds. */
+	if (has_jumped ||
+	    (succession == CONTRADICTS && (gate->open || gate->closed || gate->unclosed))) {
+		note_flaw(gate, CONTRADICTS);
+		gate_lose(gate, reading->record->time, 0);
+	} else if (counts && succession != FOLLOWS) {
+		note_flaw(gate, succession);
+		window_spoil(gate, thread, reading->record->time);
 	}
-	gate->recent = thread;
-	return thread;
 }
 
-/* Adds what the members gained since the CPU's last reading to `counts`, unless that is NULL. */
-static bool advance(struct gate *gate, uint64_t *last, const struct gate_reading *reading,
-		    uint64_t *counts)
+static void add_to_whole(struct gate *gate, struct baseline *last, const struct gate_thread *thread,
+			 const struct gate_reading *reading)
 {
-	const uint64_t *values = reading->sample.values;
-	uint64_t *on_cpu = gate->by_cpu + reading->cpu_index * gate->rules->member_count;
-	const bool is_known = last[0] == gate->epoch;
+	const bool counts = lone_counts(gate, thread, reading) && !reading->is_foreign &&
+			    !reading->is_unlisted && !gate->is_paused;
+	const enum succession succession =
+		baseline_advance(gate, last, reading, counts ? gate->ended : NULL);
 
-	for (size_t i = 0; i < gate->rules->member_count; i++) {
-		if (is_known && counts && gate->rules->members[i].measure == MEASURE_READINGS) {
-			counts[i] += values[i] - last[1 + i];
-			on_cpu[i] += values[i] - last[1 + i];
-		}
-		last[1 + i] = values[i];
-	}
-	last[0] = gate->epoch;
-	return is_known;
+	if (counts && succession != FOLLOWS)
+		note_flaw(gate, succession);
 }
 
 static void add_reading(struct gate *gate, struct gate_thread *thread,
 			const struct gate_reading *reading)
 {
-	uint64_t *last = (gate->is_cpu_wide ? gate->readings : thread->readings) +
-			 reading->cpu_index * reading_words(gate);
+	struct baseline *last = baseline_at(
+		gate, gate->is_cpu_wide ? gate->baselines : thread->baselines, reading->cpu_index);
 
-	if (gate->rules->mode == GATE_WINDOWS) {
-		const bool is_open = thread && thread->prev;
-		const bool counts = is_open && !reading->is_unlisted;
-
-		if (counts)
-			thread->touched_listed_cpu = true;
-		if (!advance(gate, last, reading, counts ? thread->counts : NULL) && counts)
-			window_spoil(gate, thread, reading->record->time);
-		return;
-	}
-	const bool counts = lone_counts(gate, thread, reading) && !reading->is_foreign &&
-			    !reading->is_unlisted && !gate->is_paused;
-
-	gate->has_overflowed |=
-		!advance(gate, last, reading, counts ? gate->ended : NULL) && counts;
+	if (gate->rules->mode == GATE_WINDOWS)
+		add_to_window(gate, last, thread, reading);
+	else
+		add_to_whole(gate, last, thread, reading);
 }
 
 static void take_trigger(struct gate *gate, struct gate_thread *thread,
@@ -160,7 +122,7 @@ void gate_read(struct gate *gate, const struct gate_reading *reading)
 {
 	const struct record *record = reading->record;
 
-	if (reading->sample.value_count < gate->rules->member_count) {
+	if (reading->sample.value_count <= gate->rules->member_count + gate->rules->trigger_count) {
 		gate_lose(gate, record->time, record->time);
 		return;
 	}
@@ -178,82 +140,18 @@ void gate_read(struct gate *gate, const struct gate_reading *reading)
 		add_reading(gate, thread, reading);
 	if (reading->cause == GATE_EXIT && thread && thread->prev)
 		window_end(gate, thread, record->time, NULL);
-	if (reading->cause < 0)
-		return;
-	gate->ons_seen += gate->rules->triggers[reading->cause].turns_on;
-	if (!reading->is_foreign && !gate->is_paused)
+	if (reading->cause >= 0 && !reading->is_foreign && !gate->is_paused)
 		take_trigger(gate, thread, reading);
-}
-
-static void unlist_thread(struct gate *gate, struct gate_thread *thread, uint64_t now)
-{
-	if (thread->prev)
-		window_end(gate, thread, now, NULL);
-	HASH_DEL(gate->threads, thread);
-	gate->recent = NULL;
-}
-
-static void note_birth(struct gate *gate, const struct entry *entry)
-{
-	const bool is_after_trigger = gate->has_fired && !gate->has_settled;
-
-	if (!is_after_trigger && (gate->is_cpu_wide || !gate->epoch))
-		return;
-	struct gate_thread *thread = gate_thread(gate, entry->pid, entry->tid, 0, true);
-
-	if (!thread)
-		return;
-	thread->is_newborn = is_after_trigger;
-	/* Its counters start at zero, whatever was lost before. */
-	for (size_t i = 0;
-	     !gate->is_cpu_wide && entry->time > gate->deaf_until && i < gate->cpu_count; i++)
-		thread->readings[i * reading_words(gate)] = gate->epoch;
-}
-
-/* A thread that calls exec takes its process's id, and never returns from what it was in. */
-static void note_exec(struct gate *gate, const struct entry *entry)
-{
-	struct gate_thread *thread = gate_thread(gate, entry->pid, entry->tid, 0, false);
-
-	for (struct gate_thread *other = gate->threads; !thread && other; other = other->hh.next)
-		if (other->pid == entry->pid)
-			thread = other;
-	if (thread && thread->prev && thread->opener->nests && (int64_t)thread->stack_pointer > 0)
-		window_end(gate, thread, entry->time, NULL);
-	if (!thread || thread->tid == entry->tid)
-		return;
-	HASH_DEL(gate->threads, thread);
-	thread->key = thread->tid = entry->tid;
-	if (list_thread(gate, thread))
-		return;
-	gate_lose(gate, entry->time, entry->time);
-	gate->recent = NULL;
-	thread_destroy(thread);
-}
-
-void gate_note_task(struct gate *gate, const struct entry *entry)
-{
-	if (entry->kind == ENTRY_COMM && entry->misc & PERF_RECORD_MISC_COMM_EXEC)
-		note_exec(gate, entry);
-	if (entry->kind != ENTRY_FORK && entry->kind != ENTRY_EXIT)
-		return;
-	struct gate_thread *gone =
-		entry->tid ? gate_thread(gate, entry->pid, entry->tid, 0, false) : NULL;
-
-	if (gone) {
-		unlist_thread(gate, gone, entry->time);
-		thread_destroy(gone);
-	}
-	if (entry->kind == ENTRY_FORK && entry->tid)
-		note_birth(gate, entry);
 }
 
 void gate_lose(struct gate *gate, uint64_t from, uint64_t until)
 {
 	while (gate->open)
 		window_spoil(gate, gate->open, from);
-	if (!gate->lost)
+	if (!gate->lost) {
 		gate_tell_lost(gate, 1, from);
+		gate->lost_in_advance = 1;
+	}
 	gate->has_overflowed = true;
 	gate->epoch++;
 	gate->deaf_until = MAX(gate->deaf_until, until);
@@ -261,11 +159,11 @@ void gate_lose(struct gate *gate, uint64_t from, uint64_t until)
 
 void gate_note_ons(struct gate *gate, uint64_t hits, uint64_t now)
 {
-	const uint64_t missed = hits - MIN(hits, gate->ons_seen);
+	const uint64_t missed = hits - MIN(hits, gate->ons_known);
 
-	if (missed > gate->ons_missed && gate->has_overflowed)
-		gate_tell_lost(gate, missed - gate->ons_missed, now);
-	gate->ons_missed = MAX(missed, gate->ons_missed);
+	gate_tell_lost(gate, missed, now);
+	/* Should it go on, the next readings will bring the same hits again. */
+	gate->lost_in_advance += missed;
 }
 
 bool gate_admits(struct gate *gate, uint32_t tid, uint32_t cpu)
@@ -301,16 +199,17 @@ void gate_resume(struct gate *gate, uint64_t now)
 {
 	gate->is_paused = false;
 	gate->counting_since = now;
+	for (size_t i = 0; i < gate->cpu_count; i++)
+		baseline_at(gate, gate->baselines, i)->stays = false;
 	/* A lone toggle_off has paused the event, and acts only once. */
 	gate->is_spent = gate->has_fired;
 }
 
 void gate_forget_readings(struct gate *gate)
 {
-	HASH_DESTROY(gate->threads, thread_destroy);
-	memset(gate->readings, 0, gate->cpu_count * reading_words(gate) * sizeof(*gate->readings));
-	gate->recent = NULL;
-	gate->epoch = 0;
+	gate_forget_threads(gate);
+	memset(gate->baselines, 0, gate->cpu_count * baseline_size(gate));
+	gate->epoch = gate->ons_known = 0;
 }
 
 void gate_zero(struct gate *gate, uint64_t now)
@@ -327,6 +226,8 @@ void gate_zero(struct gate *gate, uint64_t now)
 	memset(gate->histograms, 0, members * sizeof(*gate->histograms));
 	gate->durations = (struct power_histogram){ 0 };
 	gate->closed = gate->unclosed = gate->lost = gate->repeated_ons = gate->stray_offs = 0;
+	gate->lost_in_advance = 0;
+	gate->flaw = FOLLOWS;
 	gate->has_overflowed = gate->deaf_until > now;
 	gate->counting_since = now;
 }
@@ -358,6 +259,19 @@ uint64_t gate_count(const struct gate *gate, size_t position, uint64_t now)
 uint64_t gate_count_on_cpu(const struct gate *gate, size_t position, size_t cpu_index)
 {
 	return gate->by_cpu[cpu_index * gate->rules->member_count + position];
+}
+
+const char *gate_explain_overflow(const struct gate *gate)
+{
+	if (gate->flaw == FOLLOWS_STRANGER)
+		return "a task that this kernel keeps no records of ran just before an observed "
+		       "thread, and their counts cannot be told apart; use a cgroup or a process "
+		       "as the target";
+	if (gate->flaw == CONTRADICTS)
+		return "the kernel's records were incomplete or out of order, as when another "
+		       "program samples the same software event on another clock; see users";
+	return "the kernel dropped or throttled trigger records, so the count would be wrong; "
+	       "raise mmap-pages=, or use a rarer trigger";
 }
 
 bool gate_is_mismatched(const struct gate *gate)

@@ -31,10 +31,13 @@ void gate_tell_lost(struct gate *gate, uint64_t count, uint64_t now)
 	const struct entry head = { .size = sizeof(struct lost_entry),
 				    .kind = ENTRY_LOST_WINDOWS,
 				    .time = now };
+	const uint64_t told = MIN(count, gate->lost_in_advance);
 
+	gate->lost_in_advance -= told;
+	count -= told;
 	gate->lost += count;
 	gate->has_overflowed = true;
-	for (size_t i = 0; i < gate->rules->member_count; i++) {
+	for (size_t i = 0; count && i < gate->rules->member_count; i++) {
 		struct lost_entry *entry = add_entry(gate, head, i);
 
 		if (entry)
@@ -106,7 +109,7 @@ static void open_window(struct gate *gate, struct gate_thread *thread,
 {
 	thread->has_opened = true;
 	thread->since = on->record->time;
-	thread->cpu = on->cpu;
+	thread->cpu = thread->running_on = on->cpu;
 	thread->touched_listed_cpu = !on->is_unlisted;
 	thread->stack_pointer = on->sample.stack_pointer;
 	thread->opener = &gate->rules->triggers[on->cause];

@@ -73,10 +73,25 @@ static void take_task_record(struct recorder *recorder, const struct feed *feed,
 	intake_task(recorder, &entry.head);
 }
 
-static bool is_foreign(const struct recorder *recorder, const struct feed *feed,
+static bool is_foreign(struct recorder *recorder, const struct feed *feed,
 		       const struct record *record)
 {
-	return feed->picks_followed && !followed_has(&recorder->followed, record->tid);
+	return feed->picks_followed &&
+	       !followed_admits(&recorder->followed, record->pid, record->tid);
+}
+
+static int cause_of(const struct unit *unit)
+{
+	switch (unit->role) {
+	case UNIT_TRIGGER:
+		return (int)unit->index;
+	case UNIT_EXIT:
+		return GATE_EXIT;
+	case UNIT_EXEC:
+		return GATE_EXEC;
+	default:
+		return GATE_SWITCH;
+	}
 }
 
 static void take_reading(struct recorder *recorder, const struct feed *feed,
@@ -86,10 +101,9 @@ static void take_reading(struct recorder *recorder, const struct feed *feed,
 	struct gate_reading reading = { .record = record,
 					.cpu = feed->cpu,
 					.cpu_index = feed->cpu_index,
-					.cause = unit->role == UNIT_TRIGGER ? (int)unit->index
-						 : unit->role == UNIT_EXIT  ? GATE_EXIT
-									    : GATE_SWITCH,
+					.cause = cause_of(unit),
 					.is_unlisted = feed->is_unlisted,
+					.is_shared = feed->picks_followed,
 					.is_foreign = is_foreign(recorder, feed, record) };
 
 	if (record->type == PERF_RECORD_SAMPLE &&

@@ -170,20 +170,20 @@ bool recorder_drain(struct recorder *recorder, uint64_t horizon)
 	return has_waiting;
 }
 
-static void collect_missed_ons(struct gate *gate, struct attachment *attachment, int index,
-			       uint64_t now)
+/* The readings tell of missed "on" triggers, except for those after the last reading. */
+static void collect_missed_ons(struct recorder *recorder, const struct feed *feed, uint64_t now)
 {
+	const struct wiring *wiring = &feed->attachment->wiring;
+	const int index = feed_unit(feed)->gate;
+	struct gate *gate = &recorder->gates[index];
 	uint64_t hits = 0;
 
-	for (size_t i = 0; i < attachment->wiring.unit_count; i++) {
-		const struct unit *unit = &attachment->wiring.units[i];
-
-		if (unit->role == UNIT_TRIGGER && unit->gate == index &&
-		    gate->rules->triggers[unit->index].turns_on &&
-		    gate->rules->triggers[unit->index].every == 1 &&
-		    source_sees_each_hit(unit->source))
-			hits += attachment_hits(attachment, i);
-	}
+	if (!gate->has_overflowed || gate->rules->mode != GATE_WINDOWS)
+		return;
+	for (size_t i = 0; i < wiring->unit_count; i++)
+		if (wiring->units[i].role == UNIT_TRIGGER && wiring->units[i].gate == index &&
+		    gate_counts_on(gate->rules, (int)wiring->units[i].index))
+			hits += attachment_hits(feed->attachment, i);
 	gate_note_ons(gate, hits, now);
 }
 
@@ -196,10 +196,6 @@ void recorder_collect_losses(struct recorder *recorder, struct attachment *attac
 				     cpu < attachment->cpu_count;
 		     cpu++)
 			intake_losses(recorder, attachment, i, cpu, now);
-		if (unit->role == UNIT_SWITCH && recorder->gates[unit->gate].has_overflowed &&
-		    recorder->gates[unit->gate].rules->mode == GATE_WINDOWS)
-			collect_missed_ons(&recorder->gates[unit->gate], attachment, unit->gate,
-					   now);
 	}
 }
 
@@ -220,8 +216,13 @@ void recorder_describe_tasks(struct recorder *recorder, struct text *entries)
 void recorder_pause(struct recorder *recorder, uint64_t now)
 {
 	recorder_cut_sleeps(recorder, now, false);
-	for (size_t i = 0; !recorder->is_paused && i < recorder->lane_count; i++)
-		trace_take_snapshot(recorder, feed_at(recorder, i));
+	for (size_t i = 0; !recorder->is_paused && i < recorder->lane_count; i++) {
+		const struct feed *feed = feed_at(recorder, i);
+
+		trace_take_snapshot(recorder, feed);
+		if (feed_unit(feed)->role == UNIT_SWITCH && feed->cpu_index == 0)
+			collect_missed_ons(recorder, feed, now);
+	}
 	for (size_t i = 0; i < recorder->plan->gate_count; i++)
 		if (recorder->gates[i].rules)
 			gate_pause(&recorder->gates[i], now);

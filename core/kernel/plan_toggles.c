@@ -7,6 +7,17 @@
 /* A member's triggers as text: "on" lines, a form feed, "off" lines. Equal text, same gate. */
 #define SIDE_BREAK '\f'
 
+#ifdef __x86_64__
+#define PROBES_MAKE_CALLS true
+#else
+#define PROBES_MAKE_CALLS false
+#endif
+
+enum {
+	CALL_URETPROBE = 335,
+	CALL_UPROBE = 336
+};
+
 struct planner {
 	struct plan *plan;
 	const struct plan_request *request;
@@ -110,6 +121,8 @@ static bool add_trigger(const struct planner *planner, struct gate_rules *gate, 
 	/* The kernel would count a period for each thread and CPU apart. */
 	*trigger = (struct gate_trigger){ .index = (uint16_t)(plan->trigger_count - 1),
 					  .turns_on = on,
+					  .tells_each_hit = source_sees_each_hit(source),
+					  .fires_in_switch = source_fires_in_switch(source),
 					  .every = period && source_sees_each_hit(source) ? period
 											  : 1 };
 	return true;
@@ -153,6 +166,16 @@ static bool add_gate(const struct planner *planner, const char *signature)
 	return true;
 }
 
+static enum gate_measure measure_of(const struct source *member)
+{
+	if (member->spec.kind == EVENT_DURATION)
+		return MEASURE_DURATION;
+	if (member->spec.kind == EVENT_OFF_CPU)
+		return MEASURE_CREDIT;
+	return source_is_software(member, PERF_COUNT_SW_CONTEXT_SWITCHES) ? MEASURE_SWITCHES
+									  : MEASURE_READINGS;
+}
+
 static bool join_gate(const struct planner *planner, size_t index, size_t member)
 {
 	struct gate_rules *gate = &planner->plan->gates[index];
@@ -161,16 +184,19 @@ static bool join_gate(const struct planner *planner, size_t index, size_t member
 
 	if (!joined)
 		return fail_memory(planner->error);
-	*joined = (struct gate_member){ (uint16_t)member,
-					source->spec.kind == EVENT_DURATION  ? MEASURE_DURATION
-					: source->spec.kind == EVENT_OFF_CPU ? MEASURE_CREDIT
-									     : MEASURE_READINGS };
+	*joined = (struct gate_member){ (uint16_t)member, measure_of(source) };
 	planner->plan->gate_of[member] = (int)index;
 	if (source_pmu(source)->kind == PMU_UNCORE)
 		return fail(planner->error, EOPNOTSUPP,
 			    "%.200s counts a part of the machine, not a thread, "
 			    "so no toggle of it could be exact; use enable around the work",
 			    source->spec.name);
+	if (source_is_software(source, PERF_COUNT_SW_CGROUP_SWITCHES))
+		return fail(
+			planner->error, EOPNOTSUPP,
+			"the kernel counts %.200s after a thread's last reading on a CPU, so no "
+			"toggle of it could be exact; use context-switches",
+			source->spec.name);
 	if (planner->context->user_mode_only && !source_is_trace(source))
 		return refuse_kernel_mode("an exact toggle, which must see context switches,",
 					  planner->error);
@@ -219,6 +245,36 @@ static bool check_groups_whole(const struct plan *plan, struct error *error)
 	return true;
 }
 
+/* On x86-64 a probe enters the kernel by a system call of its own, which is not the target's. */
+static bool hide_probe_calls(struct source *sources, size_t count, struct error *error)
+{
+	for (struct source *source = sources; PROBES_MAKE_CALLS && source < sources + count;
+	     source++) {
+		struct text filter = { 0 };
+
+		if (source->spec.kind != EVENT_TRACEPOINT ||
+		    strcmp(source->spec.trace_system, "raw_syscalls") != 0)
+			continue;
+		if (source->filter)
+			text_printf(&filter, "(%s) && ", source->filter);
+		text_printf(&filter, "id != %d && id != %d", CALL_URETPROBE, CALL_UPROBE);
+		free(source->filter);
+		source->filter = text_take(&filter);
+		if (!source->filter)
+			return fail_memory(error);
+	}
+	return true;
+}
+
+static bool allow_for_uprobes(struct plan *plan, struct error *error)
+{
+	for (size_t i = 0; i < plan->trigger_count; i++)
+		if (plan->triggers[i].spec.kind == EVENT_UPROBE)
+			return hide_probe_calls(plan->members, plan->member_count, error) &&
+			       hide_probe_calls(plan->triggers, plan->trigger_count, error);
+	return true;
+}
+
 bool plan_add_toggles(struct plan *plan, const struct plan_request *request,
 		      const struct source_context *context, struct error *error)
 {
@@ -233,5 +289,5 @@ bool plan_add_toggles(struct plan *plan, const struct plan_request *request,
 		added = assign_gate(&planner, i);
 	}
 	string_list_deinit(&planner.signatures);
-	return added && check_groups_whole(plan, error);
+	return added && check_groups_whole(plan, error) && allow_for_uprobes(plan, error);
 }

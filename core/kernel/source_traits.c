@@ -1,6 +1,6 @@
 #include "kernel/source.h"
 
-static bool is_software(const struct source *source, uint64_t config)
+bool source_is_software(const struct source *source, uint64_t config)
 {
 	return source_attr(source)->type == PERF_TYPE_SOFTWARE &&
 	       source_attr(source)->config == config;
@@ -19,8 +19,8 @@ bool source_is_tracepoint(const struct source *source)
 
 bool source_is_clock(const struct source *source)
 {
-	return is_software(source, PERF_COUNT_SW_CPU_CLOCK) ||
-	       is_software(source, PERF_COUNT_SW_TASK_CLOCK);
+	return source_is_software(source, PERF_COUNT_SW_CPU_CLOCK) ||
+	       source_is_software(source, PERF_COUNT_SW_TASK_CLOCK);
 }
 
 bool source_sees_each_hit(const struct source *source)
@@ -34,9 +34,9 @@ bool source_is_kernel_only(const struct source *source)
 		return !is_in_system(source, "syscalls") &&
 		       !strstr(source->format->source, "__probe_");
 	return source->spec.kind == EVENT_KPROBE ||
-	       is_software(source, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
-	       is_software(source, PERF_COUNT_SW_CPU_MIGRATIONS) ||
-	       is_software(source, PERF_COUNT_SW_CGROUP_SWITCHES);
+	       source_is_software(source, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+	       source_is_software(source, PERF_COUNT_SW_CPU_MIGRATIONS) ||
+	       source_is_software(source, PERF_COUNT_SW_CGROUP_SWITCHES);
 }
 
 bool source_crosses_tasks(const struct source *source)
@@ -45,6 +45,12 @@ bool source_crosses_tasks(const struct source *source)
 
 	return is_in_system(source, "sched") && strcmp(name, "sched_stat_runtime") != 0 &&
 	       (strstr(name, "sched_wak") == name || strstr(name, "sched_stat_") == name);
+}
+
+bool source_fires_in_switch(const struct source *source)
+{
+	return source->spec.kind == EVENT_HARDWARE ||
+	       source_is_software(source, PERF_COUNT_SW_CONTEXT_SWITCHES);
 }
 
 bool source_records(const struct source *source)

@@ -187,24 +187,42 @@ static bool add_trigger(const struct builder *builder, size_t gate, size_t index
 	return true;
 }
 
+static bool add_reader(const struct builder *builder, size_t gate, enum unit_role role,
+		       union attr attr)
+{
+	struct unit *unit = add_unit(builder, role, attr);
+
+	if (unit)
+		unit->gate = (int)gate;
+	return unit;
+}
+
+static bool add_tracepoint_reader(const struct builder *builder, size_t gate, enum unit_role role,
+				  const char *id_file)
+{
+	int64_t id;
+
+	if (!file_read_number(tracefs_root(), id_file, &id))
+		return fail(builder->error, errno == ENOMEM ? ENOMEM : EACCES,
+			    "an exact toggle needs %s in tracefs, which pmufs cannot read; "
+			    "mount it as root",
+			    id_file);
+	return add_reader(builder, gate, role,
+			  attr_for_reading(PERF_TYPE_TRACEPOINT, (uint64_t)id));
+}
+
 static bool add_readers(const struct builder *builder, size_t gate)
 {
-	int64_t exit_id;
+	const bool counts_from_exec = builder->plan->gates[gate].mode == GATE_STOPS &&
+				      builder->request->is_cpu_wide &&
+				      builder->request->target == TARGET_SELF_EXEC;
 
-	if (!file_read_number(tracefs_root(), "events/sched/sched_process_exit/id", &exit_id))
-		return fail(builder->error, errno == ENOMEM ? ENOMEM : EACCES,
-			    "an exact toggle needs the "
-			    "tracepoint sched:sched_process_exit, and pmufs cannot read tracefs; "
-			    "mount it as root");
-	if (!add_unit(builder, UNIT_SWITCH,
-		      attr_for_reading(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES)) ||
-	    !add_unit(builder, UNIT_EXIT,
-		      attr_for_reading(PERF_TYPE_TRACEPOINT, (uint64_t)exit_id)))
-		return false;
-	struct unit *end = builder->wiring->units + builder->wiring->unit_count;
-
-	end[-2].gate = end[-1].gate = (int)gate;
-	return true;
+	return add_reader(builder, gate, UNIT_SWITCH,
+			  attr_for_reading(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES)) &&
+	       add_tracepoint_reader(builder, gate, UNIT_EXIT,
+				     "events/sched/sched_process_exit/id") &&
+	       (!counts_from_exec ||
+		add_tracepoint_reader(builder, gate, UNIT_EXEC, "events/task/task_rename/id"));
 }
 
 static bool add_gate_copy(struct builder *builder, size_t gate)

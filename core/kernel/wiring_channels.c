@@ -67,7 +67,8 @@ static struct channel *find_channel(struct wiring *wiring, size_t index)
 		const struct unit *first = &wiring->units[channel->unit];
 
 		if (may_share(first, &wiring->units[index])) {
-			channel->has_ids |= first->source != wiring->units[index].source;
+			channel->has_ids |= first->source != wiring->units[index].source ||
+					    first->role != wiring->units[index].role;
 			return channel;
 		}
 	}

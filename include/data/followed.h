@@ -15,6 +15,6 @@ void followed_deinit(struct followed *followed);
 bool followed_add(struct followed *followed, uint32_t tid, bool awaits_exec);
 bool followed_note(struct followed *followed, const struct entry *entry);
 
-bool followed_has(const struct followed *followed, uint32_t tid);
+bool followed_admits(struct followed *followed, uint32_t pid, uint32_t tid);
 /* Also true before its exec. */
 bool followed_knows(const struct followed *followed, uint32_t tid);

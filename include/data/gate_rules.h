@@ -12,6 +12,8 @@ enum gate_mode {
 
 enum gate_measure {
 	MEASURE_READINGS, /* the difference between readings of the member's counter */
+	MEASURE_SWITCHES, /* the same of the gate's own; the member's rises just after the reading
+			   */
 	MEASURE_DURATION,
 	MEASURE_CREDIT, /* what gate_credit() gives */
 };
@@ -24,11 +26,16 @@ struct gate_member {
 struct gate_trigger {
 	uint16_t index; /* in the schema */
 	bool turns_on;
-	bool nests;	/* a function's entry or return, and the other is a trigger too */
-	uint64_t every; /* it acts on every Nth record of a thread */
+	bool nests;	      /* a function's entry or return, and the other is a trigger too */
+	bool tells_each_hit;  /* so its counter says how many records there should be */
+	bool fires_in_switch; /* between the count of a context switch and its record */
+	uint64_t every;	      /* it acts on every Nth record of a thread */
 };
 
-/* Members that the same triggers toggle. The kernel reads them as one group, members first. */
+/*
+ * Members that the same triggers toggle. The kernel reads them as one group: the members, the
+ * triggers, and then a count of context switches.
+ */
 struct gate_rules {
 	enum gate_mode mode;
 	struct gate_member *members;

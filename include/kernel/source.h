@@ -47,6 +47,7 @@ static inline bool source_is_trace(const struct source *source)
 
 /* A tracepoint, or a probe, which is opened as one. */
 bool source_is_tracepoint(const struct source *source);
+bool source_is_software(const struct source *source, uint64_t config);
 bool source_is_clock(const struct source *source);
 /* Whether the kernel is called for each hit, as opposed to a counter or timer that overflows. */
 bool source_sees_each_hit(const struct source *source);
@@ -54,6 +55,8 @@ bool source_sees_each_hit(const struct source *source);
 bool source_is_kernel_only(const struct source *source);
 /* Whether the kernel also gives hits to the task that they are about, as sched_wakeup does. */
 bool source_crosses_tasks(const struct source *source);
+/* Whether it can overflow while the kernel is recording a context switch. */
+bool source_fires_in_switch(const struct source *source);
 /* Whether it records from the start of a run. */
 bool source_records(const struct source *source);
 bool source_can_sample(const struct source *source);

@@ -16,6 +16,7 @@ enum unit_role {
 	UNIT_TRIGGER,
 	UNIT_SWITCH, /* reads a gate's group when its thread leaves a CPU */
 	UNIT_EXIT,   /* and when it exits */
+	UNIT_EXEC,   /* and where a CPU-wide count may begin: at an exec, which renames it */
 	UNIT_TASKS,
 	UNIT_CLOCK, /* a thread's time on one CPU, which tells multiplexing from being elsewhere */
 	UNIT_TRACE_TRIGGER,
