@@ -9,13 +9,18 @@
 #include <strings.h>
 #include <sys/param.h>
 
+/* A byte-order mark may start any line, since `cat a b` puts one in the middle. */
+static size_t blank_length(const char *at, const char *end)
+{
+	if (end - at >= 3 && memcmp(at, "\xef\xbb\xbf", 3) == 0)
+		return 3;
+	return at < end && isspace((unsigned char)*at);
+}
+
 static void add_clean_line(struct text *out, const char *start, const char *end)
 {
-	/* At any line's start, since `cat a b` puts a mark in the middle. */
-	if (end - start >= 3 && memcmp(start, "\xef\xbb\xbf", 3) == 0)
-		start += 3;
-	while (start < end && isspace((unsigned char)*start))
-		start++;
+	for (size_t length; (length = blank_length(start, end));)
+		start += length;
 	while (start < end && isspace((unsigned char)end[-1]))
 		end--;
 	if (start == end || *start == '#')

@@ -1,6 +1,7 @@
 #include "base/work.h"
 
 #include "base/clock.h"
+#include "base/limits.h"
 #include "base/memory.h"
 
 #include <pthread.h>
@@ -110,7 +111,8 @@ static void submit_locked(struct job *job)
 		sleepers = sleeper->next;
 		sleeper->is_woken = true;
 		pthread_cond_signal(&sleeper->wake);
-	} else if (workers < WORKERS_MAX) {
+	} else if (workers < WORKERS_MAX + resource_usage(RESOURCE_READERS)) {
+		/* Each open file may have a job that a hung filesystem holds for ever. */
 		spawn(help_out, NULL);
 	}
 }

@@ -32,8 +32,9 @@ static bool check_began(const struct run *run, const struct attachment *part, st
 {
 	if (run->phase == RUN_DONE && run->has_started && !part->posts)
 		return fail(error, ENODATA, "the target exited before pmufs could attach to it");
-	if (run->phase == RUN_DONE && run->has_started && subject_awaits_exec(run->subject) &&
-	    (part->wiring.is_cpu_wide || !was_ever_enabled(part)))
+	if (subject_cut(run->subject) == CUT_AT_START ||
+	    (run->phase == RUN_DONE && run->has_started && subject_awaits_exec(run->subject) &&
+	     (part->wiring.is_cpu_wide || !was_ever_enabled(part))))
 		return fail(error, ENODATA,
 			    "the command was never observed: it did not start, or it is "
 			    "setuid, which makes the kernel drop its events");

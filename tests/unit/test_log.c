@@ -1,0 +1,111 @@
+/* The merge and the log, on made-up records in orders that a kernel gives only by chance. */
+#include "checks.h"
+
+#include "base/memory.h"
+#include "data/log.h"
+#include "data/merge.h"
+
+struct seen {
+	uint64_t times[16];
+	size_t count;
+};
+
+static void add_sample(struct lane *lane, uint64_t time)
+{
+	const struct {
+		struct perf_event_header header;
+		uint64_t ip, ids, time;
+	} sample = { { PERF_RECORD_SAMPLE, 0, sizeof(sample) }, time * 100, 0, time };
+
+	text_add_bytes(&lane->records, &sample, sizeof(sample));
+	assert_true(lane_index(lane));
+}
+
+static void see(void *context, struct lane *lane, const struct record *record)
+{
+	struct seen *seen = context;
+
+	(void)lane;
+	assert_int_equal(record->ip, record->time * 100);
+	seen->times[seen->count++] = record->time;
+}
+
+static void lanes_merge_by_time_up_to_the_horizon(void **state)
+{
+	static const uint64_t arrivals[3][4] = { { 1, 5, 4, 11 },
+						 { 2, 3, 10, 9 },
+						 { 8, 6, 7, 12 } };
+	struct lane lanes[3] = { 0 }, *order[] = { &lanes[0], &lanes[1], &lanes[2] };
+	struct seen seen = { 0 };
+
+	(void)state;
+	for (size_t i = 0; i < 3; i++)
+		for (size_t j = 0; j < 4; j++)
+			add_sample(&lanes[i], arrivals[i][j]);
+	lanes_merge(order, 3, 9, see, &seen);
+	assert_int_equal(seen.count, 9);
+	add_sample(&lanes[1], 13);
+	lanes_merge(order, 3, UINT64_MAX, see, &seen);
+	assert_int_equal(seen.count, 13);
+	for (size_t i = 0; i < seen.count; i++)
+		assert_int_equal(seen.times[i], i + 1);
+	for (size_t i = 0; i < 3; i++)
+		lane_deinit(&lanes[i]);
+}
+
+static void fill(struct log *log, uint64_t count)
+{
+	for (uint64_t time = 0; time < count; time++) {
+		struct entry *entry = log_add(log, sizeof(*entry));
+
+		assert_non_null(entry);
+		*entry = (struct entry){ .size = sizeof(*entry), .time = time };
+	}
+	assert_true(log_publish(log));
+}
+
+static uint64_t count_in_order(struct log *log, struct log_cursor *cursor)
+{
+	uint64_t count = 0;
+
+	for (const struct entry *entry; (entry = log_next(log, cursor, log->added)); count++)
+		assert_int_equal(entry->time, count);
+	return count;
+}
+
+static void only_a_pinned_cursor_outlasts_a_drop(void **state)
+{
+	enum {
+		ENTRIES = 100000
+	};
+	struct account *account = account_of(getuid());
+	struct log_cursor leader, slow, pinned;
+	struct log log;
+
+	(void)state;
+	assert_true(log_init(&log, account));
+	log_cursor_init(&leader, &log);
+	log_cursor_copy(&slow, &leader);
+	log_cursor_copy(&pinned, &leader);
+	fill(&log, ENTRIES);
+	log_cursor_pin(&pinned, &log);
+	assert_int_equal(count_in_order(&log, &leader), ENTRIES);
+	log_drop_before(&log, &leader);
+	assert_in_range(count_in_order(&log, &slow), 1, ENTRIES / 10);
+	assert_int_equal(count_in_order(&log, &pinned), ENTRIES);
+	log_cursor_deinit(&leader);
+	log_cursor_deinit(&slow);
+	log_cursor_deinit(&pinned);
+	log_deinit(&log);
+	assert_int_equal(account_usage(account, RESOURCE_MEMORY), 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(lanes_merge_by_time_up_to_the_horizon),
+		cmocka_unit_test(only_a_pinned_cursor_outlasts_a_drop),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
