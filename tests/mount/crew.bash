@@ -47,7 +47,7 @@ state_is() {
 }
 
 needs_two_cpus() {
-	taskset -c 1 true 2>/dev/null && taskset -c 0 true || skip 'needs CPUs 0 and 1'
+	taskset -c 1 taskset -c 0 true 2>/dev/null || skip 'needs CPUs 0 and 1'
 }
 
 # follow FILE OUTPUT [COMMAND...]: has a file of $E open on return, and sets $PID to its reader.

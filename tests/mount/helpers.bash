@@ -45,6 +45,7 @@ make_scratch() {
 }
 
 # mount_pmufs [ARGUMENT...]: sets $DAEMON to its pid.
+# shellcheck disable=SC2120 # tests pass the arguments
 mount_pmufs() {
 	"$BUILD/pmufs" -f "$@" "$P" 2>"$T/daemon.log" 3>&- &
 	DAEMON=$!
@@ -60,7 +61,7 @@ unmount_pmufs() {
 	! is_mounted "$P" || umount --lazy "$P"
 	eventually has_exited "$daemon" || kill -KILL "$daemon"
 	wait "$daemon" || status=$?
-	((status == 0)) && [ ! -s "$T/daemon.log" ] || fail "daemon: status $status $(cat "$T/daemon.log")"
+	[[ $status = 0 && ! -s $T/daemon.log ]] || fail "daemon: status $status $(cat "$T/daemon.log")"
 }
 
 # start COMMAND...: runs it in the background until the test ends, and sets $PID.
@@ -148,5 +149,5 @@ contains() {
 
 # between VALUE LEAST MOST
 between() {
-	[[ $1 =~ ^-?[0-9]+$ ]] && (($1 >= $2 && $1 <= $3)) || fail "\"$1\" is not from $2 to $3"
+	[[ $1 =~ ^-?[0-9]+$ && $1 -ge $2 && $1 -le $3 ]] || fail "\"$1\" is not from $2 to $3"
 }

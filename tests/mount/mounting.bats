@@ -36,9 +36,9 @@ cannot_explain() {
 	"$BUILD/pmufs" "$P" 3>&-
 	mkdir "$P/software/one"
 	echo page-faults >"$P/software/one/config"
-	daemon=$(pgrep -fx "$BUILD/pmufs $P")
+	server=$(pgrep -fx "$BUILD/pmufs $P")
 	umount "$P"
-	eventually has_exited "$daemon"
+	eventually has_exited "$server"
 }
 
 @test "a daemon that was unmounted lazily leaves a newer mount alone" {

@@ -23,6 +23,18 @@ has_probes() {
 	done
 }
 
+@test "a kprobe counts each call, and has arguments" {
+	[ -d "$P/kprobe" ] || skip 'this kernel has no kprobes'
+	symbol=$(grep -m 1 -owE '(__x64_|__arm64_|__se_)?sys_lseek' /proc/kallsyms)
+	new_event kprobe target=none "config=$symbol%return,period=1 ret=\$retval:s32" 'filter=ret == -9'
+	"$E/run" "$W/calls" 12
+	count_is 12
+	equal "$(values_of args.ret <"$E/samples" | uniq)" -9
+	has_probes 1
+	rmdir "$E"
+	eventually has_probes 0
+}
+
 @test "a library is found by its name, and a target with threads is unharmed" {
 	hire 2
 	new_event uprobe "target=$CREW" config=libc:lseek

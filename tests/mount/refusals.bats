@@ -158,6 +158,26 @@ still_counts() {
 	state_is empty
 }
 
+as_nobody() {
+	setpriv --reuid 65534 --regid 65534 --clear-groups "$@"
+}
+
+@test "the paranoia level and the limit on locked memory are named" {
+	[ "$(cat /proc/sys/kernel/perf_event_paranoid)" = 2 ] || skip 'needs perf_event_paranoid at 2'
+	unmount_pmufs
+	mount_pmufs -o allow_other
+	E=$P/software/theirs
+	as_nobody dash -ec "mkdir '$E'; echo page-faults >'$E/config'; '$E/run' true"
+	BEFORE=$(cat "$E/count")
+	for refusal in target=all=perf_event_paranoid config=cs=perf_event_paranoid \
+		config=page-faults,period=1,mmap-pages=256M=perf_event_mlock_kb; do
+		setting=${refusal%=*}
+		run -1 as_nobody prlimit --memlock=65536 dash -c "echo ${setting#*=} >'$E/${setting%%=*}'"
+		contains "$(cat "$E/error")" "kernel.${refusal##*=}"
+		count_is "$BEFORE"
+	done
+}
+
 @test "the next accepted write empties error" {
 	new_event software
 	refuses config page-fault "$MISSING"

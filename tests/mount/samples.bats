@@ -177,3 +177,11 @@ has_no_ring() {
 	between "$(wc -l <out)" 1 $(($(cat "$E/count") / 900000 + 1))
 	between "$(values_of period <out | uniq)" 990000 1010000
 }
+
+@test "throttling is told" {
+	(($(cat /proc/sys/kernel/perf_event_max_sample_rate) <= 100000)) || skip 'the cap on samples is raised'
+	new_event tracepoint target=none config=sched:sched_stat_runtime,period=10
+	"$E/run" "$W/calls" 100000
+	grep -m 1 '^# throttled=1 time=.* cpu=' "$E/samples"
+	contains "$(status_of warning)" throttled
+}

@@ -13,7 +13,7 @@ teardown() {
 
 make_cgroup() {
 	HIERARCHY=$(findmnt -nt cgroup2 -o TARGET | head -n 1)
-	[ -n "$HIERARCHY" ] && [ -w "$HIERARCHY" ] || skip 'needs cgroup v2'
+	[ -w "$HIERARCHY" ] || skip 'needs cgroup v2'
 	CGROUP=$HIERARCHY/${T##*/}
 	mkdir -p "$CGROUP/inner"
 }
