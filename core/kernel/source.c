@@ -38,6 +38,9 @@ static bool settle_privilege(struct source *source, bool user_mode_only, struct 
 
 		attr->exclude_kernel = attr->exclude_hv = 1;
 	}
+	/* Newer kernels refuse such a caller any stacks unless the kernel's are left out. */
+	for (size_t i = 0; user_mode_only && i < source->spec.encoding_count; i++)
+		source->spec.encodings[i].attr.perf.exclude_callchain_kernel = 1;
 	if (user_mode_only &&
 	    (source_is_kernel_only(source) || !source_attr(source)->exclude_kernel))
 		return refuse_kernel_mode(source->spec.name, error);
