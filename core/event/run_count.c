@@ -77,10 +77,8 @@ static bool count_gated(const struct gate *gate, size_t member, struct figures *
 		return fail(error, EOVERFLOW,
 			    "the event was off the PMU for a while, and missed triggers; see "
 			    "users for who holds it");
-	return fail(error, EOVERFLOW,
-		    "the kernel dropped or throttled trigger records, so the count would be "
-		    "wrong; raise mmap-pages=, or use a rarer trigger. status has the sum of the "
-		    "whole windows");
+	return fail(error, EOVERFLOW, "%s. status has the sum of the whole windows",
+		    gate_explain_overflow(gate));
 }
 
 static bool count_sleep(const struct run *run, size_t member, struct figures *figures,
