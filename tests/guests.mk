@@ -4,7 +4,10 @@ TRIPLET_arm64 := aarch64-linux-gnu
 TRIPLET_ppc64el := powerpc64le-linux-gnu
 # For the recipes below, where $* is the architecture.
 SYSROOT = $(GUEST_CACHE)/$*/sysroot
-CROSS_MAKE = $(MAKE) CC='$(TRIPLET_$*)-gcc --sysroot=$(SYSROOT)' AR=$(TRIPLET_$*)-ar SANITIZE= \
+# The compiler's own copy of the C library's headers may be older, and must not mix with these.
+CROSS_CC = $(TRIPLET_$*)-gcc --sysroot=$(SYSROOT) -isystem $(SYSROOT)/usr/include/$(TRIPLET_$*) \
+	-isystem $(SYSROOT)/usr/include
+CROSS_MAKE = $(MAKE) CC='$(CROSS_CC)' AR=$(TRIPLET_$*)-ar SANITIZE= \
 	PKG_CONFIG='env PKG_CONFIG_PATH= PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) \
 	PKG_CONFIG_LIBDIR=$(SYSROOT)/usr/lib/$(TRIPLET_$*)/pkgconfig pkg-config'
 

@@ -72,3 +72,8 @@ put() {
 finish() {
 	echo "1..$tap_count"
 }
+
+# hand_over FILE NAME: for tests/guests/afterwards, on the host. The console is the only way out.
+hand_over() {
+	gzip <"$1" | base64 | sed "s/^/@file $2 /"
+}
