@@ -76,6 +76,14 @@ bool refuse_kernel_mode(const char *what, struct error *error)
 	return add_paranoia(1, error);
 }
 
+bool refuse_crowded(const char *what, struct error *error)
+{
+	return fail(error, EINVAL,
+		    "%.200s can never be on the PMU together with the rest of its "
+		    "group or toggle; use fewer hardware events, all of one PMU",
+		    what);
+}
+
 bool refuse_mapping(int code, size_t bytes, struct error *error)
 {
 	if (code != EPERM)
@@ -176,10 +184,7 @@ static bool refuse_encoding(int code, const struct attempt *attempt, const char 
 	const struct source *source = attempt->source;
 
 	if (attempt->opens_alone && !ATTR_AUX_ACTION(attempt->attr))
-		return fail(error, EINVAL,
-			    "%.200s can never be on the PMU together with the rest of its "
-			    "group or toggle; use fewer hardware events, all of one PMU",
-			    name);
+		return refuse_crowded(name, error);
 	if (attempt->attr->perf.type == PERF_TYPE_BREAKPOINT)
 		return refuse_breakpoint(&attempt->attr->perf, error);
 	if (attempt->in_cgroup && code == ENOENT)

@@ -13,6 +13,7 @@ struct source;
 bool refuse_task(int code, pid_t task, struct error *error);
 bool refuse_machine(struct error *error);
 bool refuse_kernel_mode(const char *what, struct error *error);
+bool refuse_crowded(const char *what, struct error *error);
 bool refuse_mapping(int code, size_t bytes, struct error *error);
 bool refuse_trace_mapping(int code, const struct source *source, size_t bytes, struct error *error);
 bool refuse_filter(int code, const struct source *source, struct error *error);

@@ -26,7 +26,7 @@ is_daemon_gone() {
 # eventually COMMAND...
 eventually() {
 	for _ in $(seq 200); do
-		! "$@" || return 0
+		! "$@" >/dev/null 2>&1 || return 0
 		sleep 0.1
 	done
 	return 1
@@ -34,9 +34,9 @@ eventually() {
 
 # set_up SETTING=VALUE...: writes to the files of $E in order. A refusal is a failed test.
 set_up() {
-	for setting; do
-		put "$E/${setting%%=*}" "${setting#*=}" ||
-			tap_report 1 "$setting is accepted" "$(cat "$E/error")"
+	for assignment; do
+		put "$E/${assignment%%=*}" "${assignment#*=}" ||
+			tap_report 1 "$assignment is accepted" "$(cat "$E/error")"
 	done
 }
 

@@ -66,7 +66,8 @@ skip() {
 
 # put FILE TEXT: `echo TEXT > FILE` as a command, for `succeeds` and `fails`.
 put() {
-	printf '%s\n' "$2" >"$1"
+	# Busybox's printf, unlike its echo, does not say why a write failed.
+	/bin/echo "$2" >"$1"
 }
 
 finish() {

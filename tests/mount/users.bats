@@ -41,7 +41,7 @@ lines_of() {
 	start sleep 600
 	new_event software "target=pid $PID" config=page-faults
 	equal "$(lines_of "$DAEMON" "$P/software/users")" \
-		"pid=$DAEMON comm=pmufs pmu=software fds=1 type=1 config=2 event=software/events/${E##*/}"
+		"pid=$DAEMON comm=pmufs pmu=software fds=1 type=1 config=2 event=software/${E##*/}"
 	put target none
 	equal "$(lines_of "$DAEMON" "$P/users")" ''
 }

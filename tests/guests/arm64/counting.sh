@@ -11,6 +11,8 @@ count_of() {
 	grep "^event=$1 " "$E/counts" | values_of count
 }
 
+# The C library's start takes a few instructions more or less with the stack's alignment.
+put /proc/sys/kernel/randomize_va_space 0
 matches 'cpu/ stands for the core PMU' "$(cat $PMU/pmus)" '^pmu=cpu .*kind=core .*pmus=armv8_'
 for event in instructions:u cycles:u inst_retired:u cpu/event=0x8/u r8:u; do
 	new_event cpu config=$event
@@ -30,7 +32,7 @@ equals 'and exactly' $(($(count_laps 5 300000) - $(count_laps 5 100000))) 200000
 set_up config=cycles:u
 equals 'cycles too' $(($(count_laps 5 300000) - $(count_laps 5 100000))) 2000000
 
-matches "available has the vendor's names" "$(cat $PMU/cpu/available)" '^INST_RETIRED .*[Ii]nstruction'
+matches "available has the vendor's names" "$(cat $PMU/cpu/available)" '^INST_RETIRED.Instruction'
 new_event cpu config=arm_ac57::INST_RETIRED:u
 equals "a vendor's name is encoded" "$(status_of perf_event-attr.config)" 8
 equals 'and counts' $(($(count_laps 1 300000) - $(count_laps 1 100000))) 800000
@@ -52,6 +54,7 @@ matches 'summary has the ratio' "$(cat "$E/summary")" 'instructions +# +1\.00 in
 # The CPU has six counters besides the one for cycles.
 twelve=$(seq 12 | sed 's|.*|instructions/name=i&/u|' | xargs | tr ' ' ,)
 refuses 'a group that can never fit is refused' config "{$twelve}" 'Invalid argument.*i7 can never be on the PMU'
+refuses 'also one that is just too large' config "{$(echo "$twelve" | cut -d , -f 1-7)}" 'can never be on the PMU'
 between 'and the set is as it was' "$(count_of instructions)" 400000 600000
 
 set_up "config=$twelve"
@@ -80,4 +83,5 @@ new_event cpu config=instructions:u
 fails 'an event that never got a counter has no count' 'No data' cat "$E/count"
 matches 'and error says so' "$(cat "$E/error")" 'never got onto the PMU'
 matches 'users shows who has them' "$(cat $PMU/cpu/users)" "comm=pmufs pmu=armv8_.* event=.*${KEPT##*/}"
+put /proc/sys/kernel/randomize_va_space 2
 finish

@@ -9,7 +9,7 @@ traffic() {
 }
 
 is_gone() {
-	! ls $PMU/uncore_fake/info 2>/dev/null
+	[ ! -d $PMU/uncore_fake ]
 }
 
 fails 'no PMU, no directory' 'No such file' ls $PMU/uncore_fake
@@ -39,8 +39,9 @@ fails 'the kernel keeps a PMU that is in use' . rmmod fake_uncore
 rmdir "$KEPT"
 set_up target=none
 succeeds 'but not for an event that waits' eventually rmmod fake_uncore
-succeeds 'its directory goes' eventually is_gone
-equals 'and its line' "$(grep uncore $PMU/pmus)" ''
+matches 'status says that it has gone' "$(status_of warning)" 'PMU of this event has gone'
+refuses 'and it cannot be armed' target all 'uncore_fake'
+equals 'pmus has lost its line' "$(grep uncore $PMU/pmus)" ''
 insmod /modules/fake_uncore.ko
 eventually test -e $PMU/uncore_fake/info
 set_up target=all
@@ -48,4 +49,5 @@ traffic 2 2
 equals 'when it is back, the event works again' "$(cat "$E/count")" 12
 rmdir "$E"
 succeeds 'the module unloads' eventually rmmod fake_uncore
+succeeds 'with its last event, the directory goes' eventually is_gone
 finish

@@ -31,7 +31,7 @@ equals sier "$(sampled sier)" 0x51e100000000
 equals mmcr1 "$(sampled mmcr1)" 0x2000000
 matches 'mmcr0 shows the counters frozen by the overflow' "$(sampled mmcr0)" '^0x8[0-9a-f]{7}$'
 matches 'mmcr2 keeps PMC1 out of the kernel' "$(sampled mmcr2)" '^0x[89a-f][0-9a-f]{15}$'
-tail -n 1 "$E/samples" | sed 's/^/# /'
+matches 'mmcra has the mode for SDAR' "$(sampled mmcra)" '^0x8[02]000000000$'
 if [ "$GUEST" = power10 ]; then
 	equals sier2 "$(sampled sier2)" 0x51e42222
 	equals sier3 "$(sampled sier3)" 0x51e43333
@@ -43,14 +43,14 @@ else
 	refuses 'also as a mask' regs_mask 0x7fff80100000000 'mmcr3'
 fi
 
-# The counter that overflowed has been set to overflow again, at 2^31, one period later.
-for event in 1:r10002 2:r20002 3:r30002 4:r40002 5:r500fa 6:r600f4; do
+# A counter overflows at 2^31. QEMU's PMC6 never does, but it runs whenever PMC5 does.
+for event in 1:r10002 2:r20002 3:r30002 4:r40002 5:r500fa; do
 	set_up "config=${event#*:}/period=1000000/u"
 	sample_laps
-	tail -n 1 "$E/samples" | tr ' ' '\n' | grep regs.pmc | xargs | sed 's/^/# /'
 	equals "${event#*:} counts in pmc${event%:*}" \
-		"$(tail -n 1 "$E/samples" | grep -Eo 'pmc.=0x(7ff|800)[0-9a-f]{5}\b' | cut -d = -f 1)" "pmc${event%:*}"
+		"$(tail -n 1 "$E/samples" | grep -Eo 'pmc[1-5]=0x800[0-9a-f]{5}' | cut -d = -f 1)" "pmc${event%:*}"
 done
+between 'pmc6 moves' "$(sampled pmc6 | wc -w)" 2 100
 
 new_event cpu target=none config=instructions/period=1000000/u regs_mask=nip,r1
 sample_laps
