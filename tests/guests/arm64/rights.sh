@@ -14,7 +14,7 @@ as_user() {
 }
 
 at_level() {
-	[ ! -d $E ] || rmdir $E
+	[ ! -d "$E" ] || rmdir "$E"
 	put /proc/sys/kernel/perf_event_paranoid "$1"
 }
 
@@ -41,7 +41,6 @@ put /proc/sys/kernel/kptr_restrict 1
 as_user "$profile" >"$T/hidden"
 matches 'under kptr_restrict there are still samples' "$(cat "$T/hidden")" '^time='
 equals 'but no kernel names' "$(grep el0t_64_sync "$T/hidden")" ''
-head -n 2 "$T/hidden" | sed 's/^/# /'
 E=''
 new_event cpu target=none config=cycles/period=100000,call-graph=fp/k
 "$E/run" true

@@ -48,6 +48,13 @@ set_up target=all
 traffic 2 2
 equals 'when it is back, the event works again' "$(cat "$E/count")" 12
 rmdir "$E"
+
+examples/memory-bandwidth.sh 2 uncore_fake reads writes >"$T/rates" &
+eventually grep -q '^state:.armed' $PMU/sets/bandwidth-$!/status
+traffic 1000 3000
+wait
+between "the example's rate is for both PMUs" "$(awk '/event=reads .* events\/s/ { print int($3) }' "$T/rates")" 1900 2000
+between 'and scaled' "$(awk '/event=writes .* MiB\/s/ { print int($3) }' "$T/rates")" 1900 2000
 succeeds 'the module unloads' eventually rmmod fake_uncore
 succeeds 'with its last event, the directory goes' eventually is_gone
 finish

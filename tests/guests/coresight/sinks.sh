@@ -1,5 +1,4 @@
 #!/bin/sh
-# shellcheck disable=SC2086 # the first test is typed as people type it
 . tests/guests/mounted.sh
 etm=/sys/bus/event_source/devices/cs_etm
 
@@ -55,14 +54,14 @@ new_event cs_etm target=none config=cs_etm/@20010000.etf/u
 keep_event
 new_event cs_etm target=none config=cs_etm/@20070000.etr/u
 mkfifo "$T/go"
-$KEPT/run sh -c "read -r _ <$T/go" &
-$E/run sh -c "echo >$T/go"
+"$KEPT/run" sh -c "read -r _ <$T/go" &
+"$E/run" sh -c "echo >$T/go"
 wait
-equals 'two events have two sinks' "$(cat $KEPT/aux $E/aux | values_of sink | uniq | xargs)" '20010000.etf 20070000.etr'
+equals 'two events have two sinks' "$(cat "$KEPT/aux" "$E/aux" | values_of sink | uniq | xargs)" '20010000.etf 20070000.etr'
 
-put $KEPT/target all
+put "$KEPT/target" all
 refuses 'EBUSY names the holder' target "pid $$" "busy.*held by pid [0-9]+ \(pmufs, .*${KEPT##*/}\)"
-rmdir $KEPT
+rmdir "$KEPT"
 mkdir "$T/other"
 pmufs "$T/other"
 mkdir "$T/other/cs_etm/theirs"

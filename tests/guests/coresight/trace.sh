@@ -80,8 +80,10 @@ between 'snapshot keeps a ring for each CPU' "$(wc -c <"$E/aux")" 16384 32768
 equals 'and overwrites, not truncates' "$(status_of aux_truncated)" 0
 equals 'ending with the newest' "$(tail -n 5001 "$E/aux" | head -n 1 | cut -d ' ' -f 1)" sink=20070000.etr
 
-new_event cs_etm target=none config=cs_etm//u
-"$E/run" uname >/dev/null
-cp "$E/perf.data" "$T"
-hand_over "$T/perf.data" cs_etm.data
+rmdir "$E"
+cd "$T" || exit
+succeeds 'the example runs' "$CHECKOUT/examples/coresight-trace.sh" 20010000.etf uname
+matches 'and gets a trace' "$tap_output" '^aux_bytes:.[1-9]'
+matches 'into perf.data' "$(strings perf.data)" 'sink=20010000.etf cpu='
+hand_over perf.data cs_etm.data
 finish

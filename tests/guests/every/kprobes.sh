@@ -1,5 +1,5 @@
 #!/bin/sh
-# shellcheck disable=SC2016 # $arg3 and $retval are the kernel's
+# shellcheck disable=SC2016 # these are for the kernel, or an inner shell
 . tests/guests/mounted.sh
 
 # Three calls of do_mkdirat(), of which the last fails with EEXIST.
@@ -23,6 +23,11 @@ refuses 'an unknown function is refused' config do_mkdirta 'no .*do_mkdirta'
 new_event software target=none config=duration_time toggle_on=kprobe:do_mkdirat toggle_off=kprobe:do_mkdirat%return
 make_three
 equals 'kprobes toggle' "$(status_of windows) $(status_of windows_unclosed)" '3 0'
+
+mkdir /sys/fs/cgroup/box
+matches "the example sees a cgroup's opens" "$(examples/container-opens.sh /sys/fs/cgroup/box \
+	sh -c 'echo $$ >/sys/fs/cgroup/box/cgroup.procs; : </proc/version')" 'args.filename=/proc/version'
+rmdir /sys/fs/cgroup/box
 
 has_no_probes() {
 	! grep -q . /sys/kernel/tracing/kprobe_events

@@ -15,6 +15,8 @@ new_event cpu target=none config=0x1001e regs_mask=mmcr1
 sample_laps
 equals 'a raw event is read back from MMCR1' "$(sampled mmcr1)" 0x1e000000
 
+matches 'the example shows it too' "$(examples/power-registers.sh 0x1001e "$W/laps" 1 2000000)" ' regs.mmcr1=0x1e000000 '
+
 all='sier mmcra mmcr0 mmcr1 mmcr2 pmc1 pmc2 pmc3 pmc4 pmc5 pmc6 sdar siar'
 [ "$GUEST" = power9 ] || all=$(echo "$all" | sed 's/mmcr2/& mmcr3 sier2 sier3/')
 new_event cpu target=none config=r10002/period=1000000/u regs_mask=pmu
