@@ -49,21 +49,34 @@ void tasks_locate(struct tasks *tasks, const struct sample_entry *entry, struct 
 	add_frame(&walk, context_of(&entry->head), entry->ip, false);
 }
 
+/* `addresses` all belong to one context. */
+static void add_addresses(struct walk *walk, const struct sample *sample, uint64_t context,
+			  const uint64_t *addresses, size_t count)
+{
+	struct chain_repair repair = { 0 };
+
+	if (count && context == PERF_CONTEXT_USER && walk->process)
+		repair = unwind_repair(&walk->tasks->unwinder, walk->process->space, sample,
+				       *addresses);
+	for (size_t i = 0; i < count && walk->count < STACK_DEPTH_MAX; i++) {
+		if (addresses[i] && (!i || i != repair.stale_index))
+			add_frame(walk, context, addresses[i], i > 0);
+		if (!i && repair.missing_caller && walk->count < STACK_DEPTH_MAX)
+			add_frame(walk, context, repair.missing_caller, true);
+	}
+}
+
 static void add_chain(struct walk *walk, const struct sample *sample, bool wants_user)
 {
 	uint64_t context = context_of(&sample->entry->head);
-	bool is_return = false;
 
-	for (size_t i = 0; i < sample->chain_length && walk->count < STACK_DEPTH_MAX; i++) {
-		const uint64_t address = sample->chain[i];
-
-		if (address >= PERF_CONTEXT_MAX) {
-			context = address;
-			is_return = false;
-		} else if (address && (wants_user || context != PERF_CONTEXT_USER)) {
-			add_frame(walk, context, address, is_return);
-			is_return = true;
-		}
+	for (size_t first = 0, end = 0; first < sample->chain_length; first = ++end) {
+		while (end < sample->chain_length && sample->chain[end] < PERF_CONTEXT_MAX)
+			end++;
+		if (wants_user || context != PERF_CONTEXT_USER)
+			add_addresses(walk, sample, context, sample->chain + first, end - first);
+		if (end < sample->chain_length)
+			context = sample->chain[end];
 	}
 }
 

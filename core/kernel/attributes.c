@@ -58,6 +58,11 @@ static void set_stacks(struct perf_event_attr *attr, const struct source *source
 					source->spec.kind != EVENT_OFF_CPU))
 		return;
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	/* Only the link register knows who called a leaf. */
+	if (registers_here()->architecture == ARCH_ARM64) {
+		attr->sample_type |= PERF_SAMPLE_REGS_USER;
+		attr->sample_regs_user = UINT64_C(1) << REGISTER_ARM64_LINK;
+	}
 	if (method != CALL_GRAPH_DWARF)
 		return;
 	attr->exclude_callchain_user = 1;

@@ -161,6 +161,17 @@ struct cfi_rule *cfi_rule_at(struct cfi *cfi, uint64_t linked_address)
 	return fitted;
 }
 
+/* libdw gives the usual CFA as one operation: a register and an offset. */
+bool cfi_rule_has_frame(const struct cfi_rule *rule)
+{
+	return rule->cfa.count != 1 || rule->operations[rule->cfa.first].second != 0;
+}
+
+bool cfi_rule_has_saved_return(const struct cfi_rule *rule)
+{
+	return rule->return_address.count || rule->return_slot == FRAME_REGISTERS;
+}
+
 static bool locate(const struct cfi_rule *rule, struct span span, const struct frame *frame,
 		   uint64_t cfa, uint64_t *value)
 {
@@ -217,6 +228,18 @@ struct cfi_rule *cfi_rule_at(struct cfi *cfi, uint64_t linked_address)
 	(void)cfi, (void)linked_address;
 	errno = ENOENT;
 	return NULL;
+}
+
+bool cfi_rule_has_frame(const struct cfi_rule *rule)
+{
+	(void)rule;
+	return true;
+}
+
+bool cfi_rule_has_saved_return(const struct cfi_rule *rule)
+{
+	(void)rule;
+	return true;
 }
 
 bool cfi_rule_apply(const struct cfi_rule *rule, struct frame *frame)

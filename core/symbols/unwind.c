@@ -155,3 +155,29 @@ bool unwind_step(struct unwinder *unwinder, const struct space *space, struct fr
 	return (stack_after > stack_before || may_be_leaf || frame->was_interrupted) &&
 	       space_find(space, frame->pc);
 }
+
+/*
+ * On arm64 a leaf leaves no frame record, so the kernel misses its caller. On POWER the kernel
+ * gives both the link register and its place on the stack, of which a function with a frame uses
+ * one.
+ */
+struct chain_repair unwind_repair(struct unwinder *unwinder, const struct space *space,
+				  const struct sample *sample, uint64_t first_address)
+{
+	const enum architecture architecture = unwinder->architecture;
+	const bool has_link = architecture == ARCH_ARM64 || architecture == ARCH_POWERPC;
+	const struct remembered_rule *found =
+		has_link && space ? find_rule(unwinder, space, first_address) : NULL;
+	struct chain_repair repair = { 0 };
+
+	if (!found || !found->rule)
+		return repair;
+	const bool is_saved = cfi_rule_has_saved_return(found->rule);
+
+	if (architecture == ARCH_POWERPC && cfi_rule_has_frame(found->rule))
+		repair.stale_index = is_saved ? 1 : 2;
+	if (architecture == ARCH_ARM64 && !is_saved &&
+	    sampled_register(&sample->user, REGISTER_ARM64_LINK, &repair.missing_caller))
+		repair.missing_caller &= conventions[architecture].address_mask;
+	return repair;
+}

@@ -10,6 +10,10 @@ enum architecture {
 	ARCH_POWERPC,
 };
 
+enum {
+	REGISTER_ARM64_LINK = 30
+};
+
 /* The registers that a CPU can put in samples, by perf's bit numbers. */
 struct register_set {
 	enum architecture architecture;

@@ -57,5 +57,8 @@ size_t cfi_memory(const struct cfi *cfi);
 
 /* To free; NULL with errno ENOENT if the address is not described. */
 struct cfi_rule *cfi_rule_at(struct cfi *cfi, uint64_t linked_address);
+/* Whether the function has moved the stack pointer, and has put its return address away. */
+bool cfi_rule_has_frame(const struct cfi_rule *rule);
+bool cfi_rule_has_saved_return(const struct cfi_rule *rule);
 /* False at the outermost frame, and where the copy of the stack ends. */
 bool cfi_rule_apply(const struct cfi_rule *rule, struct frame *frame);

@@ -17,3 +17,12 @@ bool unwind_begin(const struct unwinder *unwinder, const struct sample *sample,
 		  struct frame *frame);
 /* Moves to the caller; false if there is none to be found. */
 bool unwind_step(struct unwinder *unwinder, const struct space *space, struct frame *frame);
+
+/* What a user chain by frame pointers gets wrong where calls go through a link register. */
+struct chain_repair {
+	uint64_t missing_caller; /* comes after the first address; 0 if there is none */
+	size_t stale_index;	 /* of an address that is no frame; 0 if there is none */
+};
+
+struct chain_repair unwind_repair(struct unwinder *unwinder, const struct space *space,
+				  const struct sample *sample, uint64_t first_address);
