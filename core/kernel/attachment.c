@@ -1,6 +1,7 @@
 #include "kernel/attachment.h"
 
 #include "base/memory.h"
+#include "kernel/group_fit.h"
 #include "kernel/refusal.h"
 
 #include <sys/ioctl.h>
@@ -83,6 +84,7 @@ struct attachment *attachment_create(struct wiring *wiring, const struct attachm
 	*attachment =
 		(struct attachment){ .wiring = *wiring, .site = *site, .refused_unit = SIZE_MAX };
 	if (choose_cpus(attachment, error) && check_cpus(attachment, error) &&
+	    groups_check_fit(&attachment->wiring, site->rights, error) &&
 	    make_rings(attachment, error))
 		return attachment;
 	attachment_destroy(attachment);

@@ -4,6 +4,7 @@
 #include "kernel/own_work.h"
 #include "kernel/refusal.h"
 
+#include <linux/capability.h>
 #include <sys/ioctl.h>
 
 /* The slot being opened. */
@@ -30,14 +31,16 @@ static bool opens_alone(const struct opening *at)
 static bool refuse(const struct opening *at, int code)
 {
 	const bool in_group = at->unit->leader != at->index;
-	const struct attempt attempt = { .source = at->unit->source,
-					 .attr = &at->unit->attr,
-					 .task = at->place.task,
-					 .cpu = at->place.cpu,
-					 .in_group = in_group,
-					 .in_cgroup = at->place.cgroup >= 0,
-					 .opens_alone =
-						 in_group && code == EINVAL && opens_alone(at) };
+	const struct attempt attempt = {
+		.source = at->unit->source,
+		.is_privileged = rights_have(at->attachment->site.rights, CAP_SYS_ADMIN),
+		.attr = &at->unit->attr,
+		.task = at->place.task,
+		.cpu = at->place.cpu,
+		.in_group = in_group,
+		.in_cgroup = at->place.cgroup >= 0,
+		.opens_alone = in_group && code == EINVAL && opens_alone(at)
+	};
 
 	at->attachment->refused_unit = at->index;
 	return refuse_event(code, &attempt, at->error);

@@ -137,6 +137,11 @@ static bool refuse_access(const struct attempt *attempt, const char *name, struc
 {
 	const struct perf_event_attr *attr = &attempt->attr->perf;
 
+	if (attempt->is_privileged)
+		return fail(error, EACCES,
+			    "the kernel forbids %.200s in this form even to root; it may be locked "
+			    "down, or a security module may object",
+			    name);
 	if (attr->type == PERF_TYPE_TRACEPOINT && attr->sample_type & PERF_SAMPLE_RAW) {
 		error_set(error, EACCES, "the kernel does not let you read the fields of %.200s",
 			  name);
@@ -151,6 +156,9 @@ static bool refuse_access(const struct attempt *attempt, const char *name, struc
 
 static bool refuse_breakpoint(const struct perf_event_attr *attr, struct error *error)
 {
+	if ((int64_t)attr->bp_addr < 0 && attr->exclude_kernel)
+		return fail(error, EACCES,
+			    "a breakpoint on a kernel address needs kernel mode and CAP_SYS_ADMIN");
 	return fail(error, EINVAL,
 		    "this CPU cannot watch %" PRIu64 " bytes at 0x%" PRIx64 " in that way; "
 		    "use a length of 1, 2, 4 or 8 and an address that is a multiple of it%s",
@@ -189,8 +197,9 @@ static bool refuse_encoding(int code, const struct attempt *attempt, const char 
 		return refuse_breakpoint(&attempt->attr->perf, error);
 	if (attempt->in_cgroup && code == ENOENT)
 		return fail(error, ENOENT,
-			    "the cgroup is gone, or perf_event is bound to cgroup v1; "
-			    "check /proc/cgroups");
+			    "the cgroup is gone, or perf_event is bound to cgroup v1 (see "
+			    "/proc/cgroups), or the root's cgroup.subtree_control has never been "
+			    "written (echo +pids there)");
 	if (!source)
 		return refuse_plainly(code, name, error);
 	if (code == ENOENT)

@@ -20,6 +20,7 @@ bool refuse_filter(int code, const struct source *source, struct error *error);
 
 struct attempt {
 	const struct source *source; /* NULL for an event that pmufs needs for itself */
+	bool is_privileged;	     /* the caller lacks no right that the kernel asks for */
 	const union attr *attr;
 	pid_t task;
 	int cpu;
