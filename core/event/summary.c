@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "spec/pmu.h"
 
 #include <stdio.h>
 #include <sys/param.h>
@@ -53,6 +54,22 @@ static const struct ratio {
 	{ MEANS_CACHE(DTLB, MISS), MEANS_CACHE(DTLB, ACCESS), 100, "% of all dTLB loads" },
 };
 
+/* By the encoding, since a member's name is the user's to choose. */
+static bool is_alias(const struct source *source, const char *name)
+{
+	const struct pmu *pmu = source_pmu(source);
+	const struct pmu_alias *alias = pmu_alias(pmu, name);
+	const struct perf_event_attr *own = source_attr(source);
+	struct string_list parameters = { 0 };
+	union attr attr = { 0 };
+	struct error error;
+	const bool is_known = alias && alias_apply(pmu, alias, &attr, &parameters, &error);
+
+	string_list_deinit(&parameters);
+	return is_known && own->type == pmu->type && own->config == attr.perf.config &&
+	       own->config1 == attr.perf.config1 && own->config2 == attr.perf.config2;
+}
+
 static bool means(const struct source *source, const struct meaning *meaning)
 {
 	const struct perf_event_attr *attr = source_attr(source);
@@ -60,13 +77,22 @@ static bool means(const struct source *source, const struct meaning *meaning)
 	if (attr->type == meaning->type)
 		return (attr->config & PERF_HW_EVENT_MASK) == meaning->config;
 	return source_pmu(source)->kind == PMU_CORE && meaning->alias &&
-	       strcmp(source->spec.name, meaning->alias) == 0;
+	       is_alias(source, meaning->alias);
 }
 
-/* A ratio is given only between members that observe the same modes and the same windows. */
+/* On a hybrid machine, one may count on the big cores only and the other on all. */
+static bool observe_alike(const struct source *one, const struct source *other)
+{
+	return source_pmu(one) == source_pmu(other) &&
+	       one->spec.encoding_count == other->spec.encoding_count &&
+	       source_attr(one)->exclude_kernel == source_attr(other)->exclude_kernel &&
+	       source_attr(one)->exclude_user == source_attr(other)->exclude_user;
+}
+
+/* A ratio is given only between members that observe the same cores, modes and windows. */
 static double count_of(const struct run *run, size_t beside, const struct meaning *meaning)
 {
-	const struct perf_event_attr *own = source_attr(&run->plan->members[beside]);
+	const struct source *own = &run->plan->members[beside];
 
 	for (size_t i = 0; i < run->plan->member_count; i++) {
 		const struct source *other = &run->plan->members[i];
@@ -75,9 +101,7 @@ static double count_of(const struct run *run, size_t beside, const struct meanin
 
 		if (run->plan->gate_of[i] != run->plan->gate_of[beside])
 			continue;
-		if (meaning ? means(other, meaning) &&
-				      source_attr(other)->exclude_kernel == own->exclude_kernel &&
-				      source_attr(other)->exclude_user == own->exclude_user
+		if (meaning ? means(other, meaning) && observe_alike(own, other)
 			    : source_is_clock(other))
 			return run_count(run, i, &figures, &error) ? (double)figures.count : 0;
 	}

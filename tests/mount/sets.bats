@@ -168,13 +168,37 @@ members() {
 	equal "$(status_of state)" empty
 }
 
+# with_sysfs DIRECTORY SCRIPT: runs the script in a mount that takes its PMUs from the directory.
+with_sysfs() {
+	mkdir other
+	# shellcheck disable=SC2016 # for the inner shell
+	unshare --mount sh -ec 'mount --bind "$1" /sys/bus/event_source/devices
+		"$0" other; trap "umount other" EXIT; (cd other; eval "$2")' "$BUILD/pmufs" "$@"
+}
+
 @test "available has vendors' names with their descriptions" {
 	[ "$(uname -m)" = x86_64 ] || skip 'forces an x86 model'
-	mkdir other
-	# A mount namespace of its own shows the daemon a machine that has a core PMU.
-	# shellcheck disable=SC2016 # for the inner shell
-	LIBPFM_FORCE_PMU=skl unshare --mount sh -ec 'mount --bind "$1" /sys/bus/event_source/devices
-		"$0" other; trap "umount other" EXIT; cat other/cpu/available' \
-		"$BUILD/pmufs" "$BATS_TEST_DIRNAME/../fixtures/sysfs/server" >available
+	LIBPFM_FORCE_PMU=skl with_sysfs "$BATS_TEST_DIRNAME/../fixtures/sysfs/server" 'cat cpu/available' >available
 	grep -qiE '^br_misp_retired.all_branches\s.*mispredicted' available || fail "$(head -40 available)"
+}
+
+@test "ratios go by encoding, whatever a member is called, and units are applied" {
+	# A core PMU whose events are the software PMU's: page faults, all of them minor, and migrations.
+	mkdir -p sysfs/cpu/{events,format}
+	echo 1 >sysfs/cpu/type
+	echo config:0-63 >sysfs/cpu/format/event
+	echo event=2 >sysfs/cpu/events/cpu-cycles
+	echo event=5 >sysfs/cpu/events/instructions
+	echo event=2,config1=1 >sysfs/cpu/events/halves
+	echo 0.5 >sysfs/cpu/events/halves.scale
+	echo MiB >sysfs/cpu/events/halves.unit
+	with_sysfs sysfs "mkdir sets/s; cd sets/s; echo none >target
+		echo cpu/cpu-cycles/,cpu/instructions,name=done/,cpu/event=4,name=instructions/,cpu/halves/ >config
+		./run '$W/calls'; cat summary counts ../../metrics" >results
+	grep -qE ' done +# +(1\.00|0\.9.) instructions per cycle$' results || fail "$(cat results)"
+	equal "$(grep -c 'per cycle' results)" 1
+	local halves
+	halves=$(row event=cpu_halves_ results | values_of count | awk '{ print $1 / 2 }')
+	equal "$(awk '$2 == "MiB" { print $1 + 0 }' results)" "$halves"
+	equal "$(awk '/^pmufs_events_total.*unit="MiB"/ { print $NF }' results)" "$halves"
 }
