@@ -81,12 +81,12 @@ mount_capped() {
 
 # exceed_readers ALLOWED LIMIT
 exceed_readers() {
-	local -i opened=0
-	local fd
+	local fd opened=()
 	while { exec {fd}<"$E/status"; } 2>/dev/null; do
-		((++opened < 100))
+		opened+=("$fd")
+		((${#opened[@]} < 100))
 	done
-	between "$opened" 1 "$1"
+	between "${#opened[@]}" 1 "$1"
 	fails_with 'No space' cat "$E/status" "$E/status"
 	contains "$(cat "$E/error")" "$2"
 }

@@ -75,17 +75,17 @@ within() {
 		wrapper+=("$1")
 		shift
 	done
-	"${wrapper[@]}" bash -ec "$(portable_definitions); \"\$@\"" bash "${@:2}"
+	if declare -F "$2" >/dev/null; then
+		"${wrapper[@]}" bash -ec "$(portable_definitions); \"\$@\"" bash "${@:2}"
+	else
+		"${wrapper[@]}" "${@:2}"
+	fi
 }
 
 portable_definitions() {
-	local name
-	for name in BUILD W T P E PID DAEMON PATIENCE ALICE BOB LSEEKS; do
-		printf '%s=%q\n' "$name" "${!name:-}"
-	done
-	for name in $(compgen -A function -X '@(bats_*|test_*|_*)'); do
-		declare -f "$name"
-	done
+	declare -p BUILD W T P E PID DAEMON PATIENCE ALICE BOB LSEEKS 2>/dev/null || true
+	# shellcheck disable=SC2046 # one word each
+	declare -f $(compgen -A function -X '@(bats_*|test_*|_*)')
 }
 
 # event_of USER PMU [SETTING=VALUE...]: as new_event.
