@@ -1,19 +1,41 @@
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
+MANDIR ?= $(PREFIX)/share/man
+EXAMPLEDIR ?= $(PREFIX)/share/doc/pmufs/examples
 # mount(8) looks for its helpers here, whatever the prefix.
 HELPERDIR ?= /sbin
 
-.PHONY: install uninstall demo FORCE
+.PHONY: install uninstall deb demo FORCE
 
-install: $(BUILD)/pmufs
+installed_page = "$(DESTDIR)$(MANDIR)/man$(subst .,,$(suffix $(1)))/$(notdir $(1))"
+
+install: $(BUILD)/pmufs $(if $(HAS_LOWDOWN),manual)
 	install -D -m 755 $(BUILD)/pmufs "$(DESTDIR)$(BINDIR)/pmufs"
 	sed 's|^daemon=.*|daemon="$(BINDIR)/pmufs"|' tools/mount.pmufs | \
 		install -D -m 755 /dev/stdin "$(DESTDIR)$(HELPERDIR)/mount.pmufs"
 	ln -sf mount.pmufs "$(DESTDIR)$(HELPERDIR)/mount.fuse.pmufs"
+	install -D -m 755 -t "$(DESTDIR)$(EXAMPLEDIR)" $(wildcard examples/*.sh)
+	install -m 644 -t "$(DESTDIR)$(EXAMPLEDIR)" $(filter-out %.sh,$(wildcard examples/*))
+ifdef HAS_LOWDOWN
+	$(foreach page,$(MANUAL_PAGES),install -D -m 644 $(page) $(call installed_page,$(page)) &&) true
+else
+	@echo 'Left out the manual pages, which need lowdown.'
+endif
 
 uninstall:
 	$(RM) "$(DESTDIR)$(BINDIR)/pmufs" "$(DESTDIR)$(HELPERDIR)/mount.pmufs" \
-		"$(DESTDIR)$(HELPERDIR)/mount.fuse.pmufs"
+		"$(DESTDIR)$(HELPERDIR)/mount.fuse.pmufs" \
+		$(foreach page,$(MANUAL_PAGES),$(call installed_page,$(page))) \
+		$(foreach file,$(notdir $(wildcard examples/*)),"$(DESTDIR)$(EXAMPLEDIR)/$(file)")
+	-rmdir "$(DESTDIR)$(EXAMPLEDIR)" "$(DESTDIR)$(dir $(EXAMPLEDIR))" 2>/dev/null
+
+# In a copy, because dpkg-buildpackage writes in and beside the tree that it builds.
+deb:
+	$(RM) -r $(BUILD)/deb
+	mkdir -p $(BUILD)/deb/pmufs
+	cp -a Makefile README.md bench core debian docs examples fs include tests tools $(BUILD)/deb/pmufs
+	cd $(BUILD)/deb/pmufs && env -u MAKEFLAGS -u BUILD -u SANITIZE dpkg-buildpackage --build=binary --no-sign
+	mv $(BUILD)/deb/*.deb $(BUILD)
 
 # A fresh make, here and in `check`, finds the libraries that were just installed.
 demo:

@@ -29,8 +29,10 @@ with_helper_in_sbin() {
 	local stage="$BATS_TEST_TMPDIR/a stage"
 
 	make_with install "DESTDIR=$stage" PREFIX=/opt/x
-	[ "$(cd "$stage" && find . ! -type d | sort | xargs)" = \
+	[ "$(cd "$stage" && find . ! -type d ! -path './opt/x/share/*' | sort | xargs)" = \
 		'./opt/x/bin/pmufs ./sbin/mount.fuse.pmufs ./sbin/mount.pmufs' ]
+	[ "$(cd "$stage/opt/x/share/man" && echo */*)" = 'man5/pmufs.5 man8/mount.pmufs.8 man8/pmufs.8' ]
+	diff -r examples "$stage/opt/x/share/doc/pmufs/examples"
 	[ "$("$stage/sbin/mount.fuse.pmufs" none /pmu -fv)" = 'mount.pmufs: /opt/x/bin/pmufs none /pmu' ]
 	make_with uninstall "DESTDIR=$stage" PREFIX=/opt/x
 	[ -z "$(find "$stage" ! -type d)" ]
