@@ -5,8 +5,9 @@
 load helpers
 load toggles
 
-# An emulator may ask for fewer.
-MANY=${PMUFS_TEST_WINDOWS:-100000}
+MANY=100000
+# An emulator takes twenty times as long.
+[ -z "${GUEST:-}" ] || MANY=10000
 
 full_rate() {
 	count_calls
