@@ -41,7 +41,7 @@ if [ "$GUEST" = power10 ]; then
 	sample_laps
 	equals mmcr3 "$(sampled mmcr3)" 0x2000000000000
 else
-	refuses 'a register that POWER9 lacks is refused' regs_mask mmcr3 'mmcr3.*POWER'
+	refuses 'a register that POWER9 lacks is refused' regs_mask mmcr3 'not supported.*cannot sample mmcr3'
 	refuses 'also as a mask' regs_mask 0x7fff80100000000 'mmcr3'
 fi
 
