@@ -11,7 +11,17 @@ SEED=${PMUFS_TEST_SEED:-1}
 	leaks_nothing
 }
 
-@test "the daemon ends cleanly in the midst of that" {
+@test "so do an ordinary user's, through the agent" {
+	needs_usual_paranoia
+	unmount_pmufs
+	mount_pmufs -o allow_other
+	cp "$W/churn" .
+	between "$(as "$ALICE" timeout 200 ./churn "$P" "$SEED" 4 200 0)" 50 800
+	leaks_nothing
+	as "$ALICE" eventually is_unburdened
+}
+
+@test "the daemon ends cleanly in the midst of such work" {
 	start "$W/churn" "$P" "$SEED" 8 1000000 0 2>/dev/null
 	eventually grep -qs '^state:.armed' "$P/uprobe/churn/status"
 	kill -TERM "$DAEMON"

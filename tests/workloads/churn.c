@@ -76,8 +76,8 @@ long marked(long offset)
 
 static bool judge(long result, const char *path)
 {
-	static const int explained[] = { ENOENT, ESTALE, EEXIST,  EINVAL,    EINTR,	EAGAIN,
-					 EBUSY,	 EACCES, ENODATA, EOVERFLOW, EOPNOTSUPP };
+	static const int explained[] = { ENOENT, ESTALE, EEXIST, EINVAL,  EINTR,     EAGAIN,
+					 EBUSY,	 ENOSPC, EACCES, ENODATA, EOVERFLOW, EOPNOTSUPP };
 
 	for (size_t i = 0; result < 0 && i < sizeof(explained) / sizeof(*explained); i++)
 		if (errno == explained[i])
