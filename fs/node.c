@@ -167,8 +167,9 @@ static mode_t others_mode(struct node node)
 	const struct options *options = the_mount.options;
 	const bool is_metrics = node.file && strcmp(node.file->name, METRICS_FILE) == 0;
 
+	/* An event's directory keeps others out, and a copy of a result should not be private. */
 	if (node.kind == NODE_EVENT || node.kind == NODE_BLOB)
-		return 0;
+		return node.file && node.file->type != FILE_PERF_DATA ? S_IRGRP | S_IROTH : 0;
 	if (options->allows_others)
 		return node.file ? 0044 : node.kind == NODE_ROOT ? 0055 : S_ISVTX | 0077;
 	if (!options->has_metrics_group || node.kind != NODE_ROOT)

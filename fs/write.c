@@ -19,16 +19,20 @@ static bool may_commit(void *queued)
 	return queued_claim(queued);
 }
 
-static bool says_nothing(const struct writing *writing)
+/* A blank line or a comment after other lines changes nothing, and so starts no fresh run. */
+static bool is_late_blank(const struct writing *writing)
 {
+	const struct handle *handle = writing->handle;
 	struct error error;
+
+	if (!handle->has_written || handle->written.length > limit_value(LIMIT_TEXT))
+		return false;
 	AUTO_FREE char *clean = clean_lines(writing->bytes, writing->size, &error);
 
 	return clean && !*clean;
 }
 
-/* bash writes a line at a time, so each write replaces the setting with all that has come so far.
- */
+/* bash writes a line at a time, so each write replaces the setting with all so far. */
 static bool write_with_earlier(const struct writing *writing, struct write_request *request,
 			       struct error *error)
 {
@@ -38,11 +42,9 @@ static bool write_with_earlier(const struct writing *writing, struct write_reque
 	text_add_bytes(&handle->written, writing->bytes, writing->size);
 	request->text = handle->written.data;
 	request->size = handle->written.length;
-	if (handle->written.failed
-		    ? fail_memory(error)
-		    : (handle->has_written && request->size <= limit_value(LIMIT_TEXT) &&
-		       says_nothing(writing)) ||
-			      event_write(handle->event, request, error))
+	if (handle->written.failed)
+		(void)fail_memory(error);
+	else if (is_late_blank(writing) || event_write(handle->event, request, error))
 		return true;
 	handle->written.length = before;
 	handle->written.failed = false;
@@ -75,7 +77,7 @@ static void write_and_reply(struct job *job)
 {
 	struct writing *writing = CONTAINER_OF(job, struct writing, job);
 	struct handle *handle = writing->handle;
-	struct error error;
+	struct error error = { 0 };
 	const bool accepted = write_setting(writing, &error);
 
 	handle->has_written |= accepted;

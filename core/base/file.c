@@ -47,13 +47,16 @@ char *file_read(int dir, const char *path)
 
 bool file_read_number(int dir, const char *path, int64_t *value)
 {
-	AUTO_FREE char *contents = file_read(dir, path);
+	char *contents = file_read(dir, path);
 	char *end;
 
 	if (!contents)
 		return false;
 	*value = strtoll(contents, &end, strncmp(contents, "0x", 2) ? 10 : 16);
-	return end != contents && !*end;
+	const bool is_number = end != contents && !*end;
+
+	free(contents);
+	return is_number;
 }
 
 static int mount_tracefs_detached(void)

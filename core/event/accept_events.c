@@ -202,22 +202,28 @@ static bool accept_trigger(const struct change *change, const char *line, struct
 	return true;
 }
 
-bool accept_triggers(struct change *change, const char *text, struct text *out)
+static bool accept_trigger_lines(const struct change *change, char *rest, struct text *out)
 {
-	AUTO_FREE char *lines = strdup(text);
-	char *rest = lines;
-	size_t count = 0;
-
-	if (!lines)
-		return fail_memory(change->error);
-	for (const char *at = text; at; at = strchr(at + 1, '\n'))
-		count++;
-	if (!limit_check(LIMIT_TRIGGERS, count, "triggers", change->error))
-		return false;
 	for (const char *line; (line = strsep(&rest, "\n"));) {
 		if (!accept_trigger(change, line, out))
 			return false;
 		text_add(out, rest ? "\n" : "");
 	}
 	return true;
+}
+
+bool accept_triggers(struct change *change, const char *text, struct text *out)
+{
+	size_t count = 1;
+
+	for (const char *at = text; (at = strchr(at, '\n')); at++)
+		count++;
+	if (!limit_check(LIMIT_TRIGGERS, count, "triggers", change->error))
+		return false;
+	char *lines = strdup(text);
+	const bool accepted =
+		lines ? accept_trigger_lines(change, lines, out) : fail_memory(change->error);
+
+	free(lines);
+	return accepted;
 }

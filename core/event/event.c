@@ -102,7 +102,7 @@ void event_show_setting(struct event *event, const char *member, enum setting se
 void event_serve_interests(const struct event *event, struct run *run)
 {
 	const struct plan *plan = run->plan;
-	AUTO_FREE bool *wanted = calloc(plan->member_count, sizeof(*wanted));
+	bool *wanted = calloc(plan->member_count, sizeof(*wanted));
 	const struct interest *interest;
 	bool wants_ticks = false;
 
@@ -120,6 +120,7 @@ void event_serve_interests(const struct event *event, struct run *run)
 	run_want_ticks(run, wants_ticks);
 	if (wanted)
 		run_sample(run, wanted);
+	free(wanted);
 }
 
 void event_add_interest(struct event *event, struct interest *interest)

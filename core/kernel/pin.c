@@ -135,23 +135,29 @@ void pin_close_later(int fd)
 		close(fd);
 }
 
+/* The caller holds the lock. NULL while openers have the right of way. */
+static struct pin *take_unused(uint64_t last_closed)
+{
+	const uint64_t now = clock_now();
+	struct pin *pin = unused;
+
+	if ((openers || now < last_opened + COURTESY) && now < last_closed + YIELD_MAX)
+		return NULL;
+	DL_DELETE(unused, pin);
+	HASH_DEL(pins, pin);
+	return pin;
+}
+
 static void close_unwanted(struct job *job)
 {
 	uint64_t last_closed = clock_now();
 
 	(void)job;
 	pthread_mutex_lock(&lock);
-	while (unwanted_count || unused) {
-		const uint64_t now = clock_now();
-		const bool gives_way =
-			(openers || now < last_opened + COURTESY) && now < last_closed + YIELD_MAX;
+	while (unwanted_count || (unused && pins)) {
 		const int fd = unwanted_count ? unwanted[--unwanted_count] : -1;
-		struct pin *pin = fd >= 0 || gives_way ? NULL : unused;
+		struct pin *pin = fd < 0 && unused && pins ? take_unused(last_closed) : NULL;
 
-		if (pin) {
-			DL_DELETE(unused, pin);
-			HASH_DEL(pins, pin);
-		}
 		pthread_mutex_unlock(&lock);
 		if (pin) {
 			destroy(pin);

@@ -143,21 +143,29 @@ static void pair_functions(const struct plan *plan, struct gate_rules *gate)
 		}
 }
 
-static bool add_gate(const struct planner *planner, const char *signature)
+static bool add_triggers(const struct planner *planner, struct gate_rules *gate, char *lines)
 {
-	struct gate_rules *gate = ARRAY_PUSH(planner->plan->gates, planner->plan->gate_count);
-	AUTO_FREE char *lines = strdup(signature);
-	char *rest = lines;
 	bool on = true;
 
-	if (!gate || !lines)
-		return fail_memory(planner->error);
-	for (const char *line; (line = strsep(&rest, "\n"));) {
+	for (const char *line; (line = strsep(&lines, "\n"));) {
 		if (*line == SIDE_BREAK)
 			on = false;
 		else if (*line && !add_trigger(planner, gate, line, on))
 			return false;
 	}
+	return true;
+}
+
+static bool add_gate(const struct planner *planner, const char *signature)
+{
+	struct gate_rules *gate = ARRAY_PUSH(planner->plan->gates, planner->plan->gate_count);
+	char *lines = strdup(signature);
+	const bool added =
+		gate && lines ? add_triggers(planner, gate, lines) : fail_memory(planner->error);
+
+	free(lines);
+	if (!added)
+		return false;
 	if (gate->trigger_count && !gate->triggers[0].turns_on)
 		gate->mode = GATE_STOPS;
 	else if (gate->trigger_count && gate->triggers[gate->trigger_count - 1].turns_on)

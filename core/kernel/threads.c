@@ -65,14 +65,15 @@ static bool detach_busy(struct attachment *attachment)
 
 static bool attach(struct attachment *attachment, pid_t task, bool watches, struct error *error)
 {
-	AUTO_CLOSE int activity = watches ? watch_activity(attachment, task) : -1;
+	int activity = watches ? watch_activity(attachment, task) : -1;
 	struct post *post = attachment_open_post(attachment, task, error);
 
-	if (!post)
-		return error->code == ESRCH || (error->code != ENOMEM && has_gone(task));
-	post->activity = activity;
-	activity = -1;
-	return true;
+	if (post) {
+		post->activity = activity;
+		return true;
+	}
+	close_at(&activity);
+	return error->code == ESRCH || (error->code != ENOMEM && has_gone(task));
 }
 
 /* On a retry, the oldest threads go last: they are the likeliest to be making others. */

@@ -162,11 +162,23 @@ void emit_hex(struct emitter *emitter, const char *key, uint64_t value)
 	quote_in_json(emitter, true);
 }
 
+/* Most shares are 100, and printf would cost more than the rest of their line. */
+static void add_whole(struct text *out, uint64_t value, int places)
+{
+	text_add_u64(out, value);
+	text_add_char(out, '.');
+	while (places--)
+		text_add_char(out, '0');
+}
+
 void emit_fixed(struct emitter *emitter, const char *key, double value, int places)
 {
 	add_key(emitter, key);
 	quote_in_json(emitter, !isfinite(value));
-	text_printf(emitter->out, "%.*f", places, value);
+	if (value > 0 && value < UINT32_MAX && value == floor(value) && places > 0)
+		add_whole(emitter->out, (uint64_t)value, places);
+	else
+		text_printf(emitter->out, "%.*f", places, value);
 	quote_in_json(emitter, !isfinite(value));
 }
 

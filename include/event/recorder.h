@@ -76,7 +76,7 @@ void recorder_cut_sleeps(struct recorder *recorder, uint64_t now, bool go_on);
 struct gate *recorder_gate_of(const struct recorder *recorder, size_t member);
 
 /* Between recorder.c, intake.c and trace.c: */
-void intake_record(void *recorder, struct lane *lane, const struct record *record);
+void intake_record(void *context, struct lane *lane, const struct record *record);
 void intake_task(struct recorder *recorder, struct entry *entry);
 void intake_losses(struct recorder *recorder, struct attachment *attachment, size_t unit,
 		   size_t cpu_index, uint64_t time);
