@@ -21,6 +21,7 @@ static void release(struct ref *ref)
 	event_put(handle->event);
 	account_refund(handle->account, RESOURCE_READERS, handle->is_charged);
 	text_deinit(&handle->written);
+	free(handle->refusal);
 	free(handle->member);
 	HOLD(&lock);
 	DL_DELETE(handles, handle);

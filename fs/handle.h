@@ -22,6 +22,7 @@ struct handle {
 	struct rights *rights; /* the opener's, if that is the owner */
 	bool appends, has_written;
 	struct text written;
+	struct error *refusal; /* of an earlier line, which the later ones would have joined */
 
 	struct handle *prev, *next;
 };

@@ -82,7 +82,7 @@ static void add_subdirectories(struct listing *listing, const struct spot *spot)
 	child.in_json = false;
 	for (size_t i = 0; spot->run && !spot->node.member && i < spot->run->plan->member_count;
 	     i++) {
-		child.member = i + 1;
+		child.member = node_member(spot->run, i);
 		add(listing, spot->run->plan->members[i].spec.name, child);
 	}
 }

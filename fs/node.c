@@ -13,6 +13,7 @@ enum {
 	SHORT_PATH_SHIFT = 11,
 	MEMBER_SHIFT = 12,
 	ID_SHIFT = 25,
+	MEMBER_NUMBERS = (1 << (ID_SHIFT - MEMBER_SHIFT)) - 1,
 };
 
 /* Names are only added, so a PMU keeps its number while others come and go. */
@@ -57,6 +58,16 @@ uint64_t node_event_id(uint64_t inode)
 	const struct node node = node_of(inode);
 
 	return node.kind == NODE_EVENT && !node.member && !node.in_json ? node.id : 0;
+}
+
+size_t node_member(const struct run *run, size_t index)
+{
+	return (run->first_member_number + index) % MEMBER_NUMBERS + 1;
+}
+
+static size_t member_index(const struct spot *spot)
+{
+	return (spot->node.member + MEMBER_NUMBERS - node_member(spot->run, 0)) % MEMBER_NUMBERS;
 }
 
 bool node_of_directory(struct node *node, const char *name)
@@ -108,7 +119,9 @@ int spot_init(struct spot *spot, fuse_ino_t number)
 		return ESTALE;
 	spot->directory = spot->event->directory;
 	spot->run = event_is_set(spot->event) ? event_run(spot->event) : NULL;
-	return node.member > (spot->run ? spot->run->plan->member_count : 0) ? ESTALE : 0;
+	if (node.member && (!spot->run || member_index(spot) >= spot->run->plan->member_count))
+		return ESTALE;
+	return 0;
 }
 
 void spot_deinit(struct spot *spot)
@@ -123,7 +136,7 @@ static bool may_trace(const struct spot *spot)
 	struct error error;
 
 	if (spot->node.member)
-		return source_is_trace(&spot->run->plan->members[spot->node.member - 1]);
+		return source_is_trace(&spot->run->plan->members[member_index(spot)]);
 	if (event_is_set(spot->event))
 		return spot->run && spot->run->plan->has_trace;
 	struct catalog *catalog = registry_catalog(false, &error);
@@ -150,7 +163,7 @@ unsigned int spot_home(const struct spot *spot)
 
 const char *spot_member(const struct spot *spot)
 {
-	return spot->node.member ? spot->run->plan->members[spot->node.member - 1].spec.name : NULL;
+	return spot->node.member ? spot->run->plan->members[member_index(spot)].spec.name : NULL;
 }
 
 static mode_t owners_mode(struct node node)

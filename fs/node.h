@@ -15,7 +15,7 @@ enum node_kind {
 struct node {
 	enum node_kind kind;
 	uint64_t id;	    /* of the directory's name, the event or the blob */
-	size_t member;	    /* 1 + its index; 0 for none */
+	size_t member;	    /* from node_member(); 0 for none */
 	bool is_short_path; /* <pmu>/<name>: the kernel lets a directory have only one place */
 	bool in_json;
 	const struct file *file; /* NULL for a directory */
@@ -34,6 +34,7 @@ fuse_ino_t node_number(struct node node);
 /* The number for st_ino, which is the same through both of an event's paths. */
 uint64_t node_inode(struct node node);
 uint64_t node_event_id(uint64_t inode);
+size_t node_member(const struct run *run, size_t index);
 /* The node of a PMU's or sets' directory; false without memory. */
 bool node_of_directory(struct node *node, const char *name);
 /* Has the kernel forget both paths of an event. For workers. */

@@ -84,8 +84,10 @@ static int find_in_event(const struct spot *parent, const char *name, struct nod
 	const int member =
 		parent->run && !node->member ? plan_find_member(parent->run->plan, name) : -1;
 
-	node->member = (size_t)member + 1;
-	return member < 0 ? ENOENT : 0;
+	if (member < 0)
+		return ENOENT;
+	node->member = node_member(parent->run, (size_t)member);
+	return 0;
 }
 
 static int find_child(const struct spot *parent, const char *name, struct node *node)

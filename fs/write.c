@@ -51,6 +51,11 @@ static bool write_with_earlier(const struct writing *writing, struct write_reque
 	return false;
 }
 
+static bool takes_lines(const struct file *file)
+{
+	return file->type == FILE_SETTING && !setting_rule(file->setting)->is_one_value;
+}
+
 static bool write_setting(struct writing *writing, struct error *error)
 {
 	struct handle *handle = writing->handle;
@@ -66,11 +71,28 @@ static bool write_setting(struct writing *writing, struct error *error)
 					 .may_commit = may_commit,
 					 .context = &writing->queued };
 
-	if (!handle->appends && !setting_rule(request.setting)->is_one_value &&
-	    writing->size <= limit_value(LIMIT_TEXT))
+	if (!handle->appends && takes_lines(file) && writing->size <= limit_value(LIMIT_TEXT))
 		return write_with_earlier(writing, &request, error);
 	request.appends |= handle->has_written;
 	return event_write(handle->event, &request, error);
+}
+
+/* bash goes on after a refused line, and the rest without it would be another setting. */
+static bool write_unless_refused(struct writing *writing, struct error *error)
+{
+	struct handle *handle = writing->handle;
+
+	if (handle->refusal) {
+		*error = *handle->refusal;
+		error_append(error, "; later lines are refused until the file is opened again");
+		event_set_error(handle->event, error);
+		return false;
+	}
+	if (write_setting(writing, error))
+		return true;
+	if (error->code != EINTR && takes_lines(handle->node.file))
+		error_keep(&handle->refusal, error);
+	return false;
 }
 
 static void write_and_reply(struct job *job)
@@ -78,7 +100,7 @@ static void write_and_reply(struct job *job)
 	struct writing *writing = CONTAINER_OF(job, struct writing, job);
 	struct handle *handle = writing->handle;
 	struct error error = { 0 };
-	const bool accepted = write_setting(writing, &error);
+	const bool accepted = write_unless_refused(writing, &error);
 
 	handle->has_written |= accepted;
 	job_queue_next(&handle->event->queue);

@@ -4,6 +4,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 /* Allocates nothing, since it also reports that there is no memory. */
 static void append_escaped(struct error *error, const char *raw)
@@ -54,4 +55,12 @@ void error_append(struct error *error, const char *format, ...)
 void error_locate(struct error *error, const char *place)
 {
 	error_set(error, error->code, "%.200s: %s", place, error->text);
+}
+
+void error_keep(struct error **kept, const struct error *error)
+{
+	if (!*kept)
+		*kept = malloc(sizeof(**kept));
+	if (*kept)
+		**kept = *error;
 }

@@ -201,8 +201,6 @@ void gate_resume(struct gate *gate, uint64_t now)
 	gate->counting_since = now;
 	for (size_t i = 0; i < gate->cpu_count; i++)
 		baseline_at(gate, gate->baselines, i)->stays = false;
-	/* A lone toggle_off has paused the event, and acts only once. */
-	gate->is_spent = gate->has_fired;
 }
 
 void gate_forget_readings(struct gate *gate)

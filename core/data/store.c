@@ -243,19 +243,36 @@ void store_set_view(struct store *store, struct shared_view *view)
 	add_up_to(store, 0);
 }
 
+static bool start_locked(struct store *store, struct replay *replay, bool pins, uint64_t *end)
+{
+	*end = atomic_load(&store->log.published);
+	trim_locked(store, *end);
+	if (!replay_copy(replay, &store->oldest))
+		return false;
+	if (pins)
+		log_cursor_pin(&replay->cursor, &store->log);
+	return true;
+}
+
 bool store_start_replay(struct store *store, struct replay *replay, int member, enum topic topic,
 			bool pins, struct store_start *start)
 {
 	HOLD(&store->lock);
-	const uint64_t end = atomic_load(&store->log.published);
-
-	trim_locked(store, end);
-	if (!replay_copy(replay, &store->oldest))
+	if (!start_locked(store, replay, pins, &start->end))
 		return false;
-	*start = (struct store_start){ dropped_of(store, member, topic, false),
-				       dropped_of(store, member, topic, true), end };
-	if (pins)
-		log_cursor_pin(&replay->cursor, &store->log);
+	start->dropped = dropped_of(store, member, topic, false);
+	start->dropped_ever = dropped_of(store, member, topic, true);
+	return true;
+}
+
+bool store_start_export(struct store *store, struct replay *replay, uint64_t *dropped,
+			uint64_t *end)
+{
+	HOLD(&store->lock);
+	if (!start_locked(store, replay, true, end))
+		return false;
+	for (size_t i = 0; i < store->schema->member_count; i++)
+		dropped[i] = dropped_of(store, (int)i, TOPIC_SAMPLES, false);
 	return true;
 }
 

@@ -36,9 +36,13 @@ struct shared_view *change_view(struct change *change, const struct plan *plan)
 		settings_get(settings, NULL, SETTING_GROUP_BY),
 		settings_get(settings, NULL, SETTING_WEIGHT), change->error);
 
-	change->error_is_located = !view && change->error->code != ENOMEM &&
-				   setting_rule(change->request->setting)->effect == EFFECT_TUNE;
-	return view;
+	if (view || change->error->code == ENOMEM)
+		return view;
+	change->error_is_located = setting_rule(change->request->setting)->effect == EFFECT_TUNE;
+	if (!change->error_is_located)
+		error_append(change->error,
+			     "; or first restore that file's default, with echo > FILE");
+	return NULL;
 }
 
 static bool tune(struct change *change)
@@ -102,7 +106,8 @@ static void add_base(struct change *change, struct text *whole)
 	if (request->setting == SETTING_TARGET && subject && subject_awaits_exec(subject) &&
 	    !subject->target.has_cpus && subject->tasks->witnessed == request->writer)
 		text_add(whole, "self exec\n");
-	else if (*own || request->setting == SETTING_FIELDS || request->setting == SETTING_GROUP_BY)
+	else if (*own || request->setting == SETTING_TARGET || request->setting == SETTING_FIELDS ||
+		 request->setting == SETTING_GROUP_BY)
 		event_show_setting(change->event, request->member, request->setting, whole);
 }
 

@@ -131,22 +131,6 @@ static bool describe_export(struct export *export, int member, struct error *err
 	return true;
 }
 
-/* Like store_start_replay(), but with each member's own dropped samples. */
-static bool start_replay(struct store *store, struct replay *replay, uint64_t *dropped,
-			 uint64_t *end)
-{
-	store_trim(store);
-	HOLD(&store->lock);
-	*end = atomic_load(&store->log.published);
-	if (!replay_copy(replay, &store->oldest))
-		return false;
-	log_cursor_pin(&replay->cursor, &store->log);
-	for (size_t i = 0; i < store->schema->member_count; i++)
-		dropped[i] = store->dropped[i].ever[TOPIC_SAMPLES] -
-			     store->dropped[i].at_zeroing[TOPIC_SAMPLES];
-	return true;
-}
-
 /* What `buffer` has dropped is a loss to perf too. */
 static void add_dropped(struct perf_data *file, size_t member, uint64_t count, uint64_t time)
 {
@@ -160,14 +144,15 @@ static void add_dropped(struct perf_data *file, size_t member, uint64_t count, u
 		perf_data_add(file, &lost.head);
 }
 
-static bool write_perf_data(struct export *export, struct text *out, struct error *error)
+/* `dropped` is room for a number for each member. */
+static bool write_entries(struct export *export, uint64_t *dropped, struct text *out,
+			  struct error *error)
 {
 	struct store *store = export->store;
-	AUTO_FREE uint64_t *dropped = calloc(store->schema->member_count, sizeof(*dropped));
 	struct replay replay = { 0 };
 	uint64_t end;
 
-	if (!dropped || !start_replay(store, &replay, dropped, &end))
+	if (!store_start_export(store, &replay, dropped, &end))
 		return fail_memory(error);
 	export->source.tasks_at_start = replay.tasks;
 	struct perf_data *file = perf_data_create(&export->source, error);
@@ -182,6 +167,16 @@ static bool write_perf_data(struct export *export, struct text *out, struct erro
 	if (file)
 		perf_data_destroy(file);
 	replay_deinit(&replay);
+	return written;
+}
+
+static bool write_perf_data(struct export *export, struct text *out, struct error *error)
+{
+	uint64_t *dropped = calloc(export->store->schema->member_count, sizeof(*dropped));
+	const bool written =
+		dropped ? write_entries(export, dropped, out, error) : fail_memory(error);
+
+	free(dropped);
 	return written;
 }
 

@@ -68,8 +68,10 @@ static void take_task_record(struct recorder *recorder, const struct feed *feed,
 	for (size_t i = 0; i < recorder->plan->gate_count; i++)
 		if (recorder->gates[i].rules)
 			gate_note_task(&recorder->gates[i], &entry.head);
-	for (size_t i = 0; entry.head.kind == ENTRY_FORK && i < recorder->plan->member_count; i++)
-		sleeps_forget_thread(&recorder->members[i].sleepers, entry.head.tid);
+	for (size_t i = 0; i < recorder->plan->member_count; i++)
+		if (recorder->plan->members[i].spec.kind == EVENT_OFF_CPU)
+			recorder->is_broken |=
+				!sleeps_note_task(&recorder->members[i].sleeps, &entry.head);
 	intake_task(recorder, &entry.head);
 }
 
@@ -139,7 +141,7 @@ static void take_sleep(void *argument, const struct sample_entry *sleep)
 void recorder_cut_sleeps(struct recorder *recorder, uint64_t now, bool go_on)
 {
 	for (size_t i = 0; i < recorder->plan->member_count; i++)
-		sleeps_cut(&recorder->members[i].sleepers, now, go_on, take_sleep,
+		sleeps_cut(&recorder->members[i].sleeps, now, go_on, take_sleep,
 			   &(struct sleep_context){ recorder, i });
 }
 
@@ -191,7 +193,7 @@ static void take_member_record(struct recorder *recorder, const struct feed *fee
 		return;
 	else if (unit->source->spec.kind == EVENT_OFF_CPU)
 		recorder->is_broken |= !sleeps_note(
-			&recorder->members[unit->index].sleepers, record, &unit->attr, feed->cpu,
+			&recorder->members[unit->index].sleeps, record, &unit->attr, feed->cpu,
 			take_sleep, &(struct sleep_context){ recorder, unit->index });
 	else if (record->type == PERF_RECORD_SAMPLE)
 		take_sample(recorder, feed, unit, record);
@@ -218,7 +220,7 @@ void intake_losses(struct recorder *recorder, struct attachment *attachment, siz
 	if (entry)
 		entry->count = count;
 	recorder->members[member].lost += count;
-	sleeps_forget(&recorder->members[member].sleepers);
+	sleeps_forget(&recorder->members[member].sleeps);
 }
 
 static void take_loss(struct recorder *recorder, const struct feed *feed,

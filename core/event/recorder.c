@@ -43,7 +43,7 @@ void recorder_destroy(struct recorder *recorder)
 	if (!recorder)
 		return;
 	for (size_t i = 0; recorder->members && i < recorder->plan->member_count; i++)
-		sleeps_forget(&recorder->members[i].sleepers);
+		sleeps_deinit(&recorder->members[i].sleeps);
 	for (size_t i = 0; recorder->gates && i < recorder->plan->gate_count; i++)
 		gate_deinit(&recorder->gates[i]);
 	followed_deinit(&recorder->followed);
@@ -237,13 +237,19 @@ void recorder_resume(struct recorder *recorder, uint64_t now)
 	recorder->is_paused = false;
 }
 
+void recorder_spend_triggers(struct recorder *recorder)
+{
+	for (size_t i = 0; i < recorder->plan->gate_count; i++)
+		recorder->gates[i].is_spent = recorder->gates[i].has_fired;
+}
+
 void recorder_zero(struct recorder *recorder, uint64_t now)
 {
 	for (size_t i = 0; i < recorder->plan->member_count; i++) {
 		struct member_record *member = &recorder->members[i];
 
 		*member = (struct member_record){ .has_recorded = member->has_recorded,
-						  .sleepers = member->sleepers };
+						  .sleeps = member->sleeps };
 	}
 	for (size_t i = 0; i < recorder->plan->gate_count; i++)
 		if (recorder->gates[i].rules)

@@ -132,13 +132,34 @@ static bool check_triggers_alone(struct change *change)
 	return opens;
 }
 
+static bool have_same_members(const struct plan *a, const struct plan *b)
+{
+	for (size_t i = 0; a->member_count == b->member_count && i < a->member_count; i++)
+		if (strcmp(a->members[i].spec.name, b->members[i].spec.name) != 0)
+			return false;
+	return a->member_count == b->member_count;
+}
+
+/* A new list gets new numbers, so that a member's open directory never becomes another's. */
+static void number_members(struct event *event, struct run *run)
+{
+	if (event->run && have_same_members(event->run->plan, run->plan)) {
+		run->first_member_number = event->run->first_member_number;
+		return;
+	}
+	run->first_member_number = event->members_numbered;
+	event->members_numbered += run->plan->member_count;
+}
+
 static void replace_run(struct change *change, struct run *run)
 {
 	struct event *event = change->event;
 	struct run *old = event->run;
 
-	if (run)
+	if (run) {
+		number_members(event, run);
 		event_serve_interests(event, run);
+	}
 	if (old) {
 		run_retire(old);
 		event->past_lines = run_lines_so_far(old);

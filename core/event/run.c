@@ -17,7 +17,7 @@ static void destroy(struct job *job)
 	timer_cancel(&run->tick_timer);
 	timer_cancel(&run->linger_timer);
 	run_close(run);
-	for (size_t i = 0; i < PART_COUNT; i++)
+	for (size_t i = 0; i < run->part_count; i++)
 		attachment_destroy(run->parts[i]);
 	run_unpin(run);
 	recorder_destroy(run->recorder);
@@ -29,7 +29,8 @@ static void destroy(struct job *job)
 	rights_put(run->rights);
 	rights_put(run->tracer);
 	ref_put(&run->bell->ref);
-	free(run->sampled);
+	free(run->parts);
+	free(run->sampler_of);
 	free(run->highest);
 	free(run->sampler_error);
 	free(run->reopen_error);
@@ -64,9 +65,11 @@ struct run *run_create(struct plan *plan, struct subject *subject, struct rights
 	ref_init(&run->ref, release);
 	ref_get(&bell->ref);
 	run_init_upkeep(run);
-	run->sampled = calloc(plan->member_count, sizeof(*run->sampled));
+	run->parts = calloc(PART_SAMPLER + plan->member_count, sizeof(*run->parts));
+	run->part_count = run->parts ? PART_SAMPLER : 0;
+	run->sampler_of = calloc(plan->member_count, sizeof(*run->sampler_of));
 	run->highest = calloc(plan->member_count, sizeof(*run->highest));
-	if (run->sampled && run->highest)
+	if (run->parts && run->sampler_of && run->highest)
 		return run;
 	run_put(run);
 	(void)fail_memory(error);
@@ -112,7 +115,8 @@ static void switch_parts(struct run *run, bool on)
 {
 	if (on)
 		run_switch_part(run, run->parts[PART_GATED], on);
-	run_switch_part(run, run->parts[PART_SAMPLER], on);
+	for (size_t part = PART_SAMPLER; part < run->part_count; part++)
+		run_switch_part(run, run->parts[part], on);
 	run_switch_part(run, run->parts[PART_PLAIN], on);
 	if (!on)
 		run_switch_part(run, run->parts[PART_GATED], on);
@@ -123,6 +127,8 @@ static void begin_counting(struct run *run)
 	run_drain(run, clock_now());
 	run_read(run);
 	run->version++;
+	if (run->is_frozen)
+		recorder_spend_triggers(run->recorder);
 	run->is_paused = run->is_frozen = run->is_withdrawn = false;
 	run->active_since = clock_now();
 	if (!run->has_started) {
@@ -164,11 +170,11 @@ static void announce_stop(struct run *run, bool was_counting)
 static void pause_counting(struct run *run, bool by_trigger)
 {
 	HOLD(&run->lock);
+	run->is_frozen |= by_trigger && run->phase == RUN_LIVE;
 	if (!run_is_counting(run))
 		return;
 	end_counting(run);
 	run->is_paused = true;
-	run->is_frozen = by_trigger;
 	run->stop_count++;
 	announce_stop(run, true);
 }
@@ -253,6 +259,7 @@ void run_notice_exit(struct run *run)
 	if (!is_over(run))
 		return;
 	HOLD(&run->control);
+	run_visit_cpus(run);
 	end(run, RUN_DONE);
 }
 
@@ -289,20 +296,12 @@ void run_return(struct run *run)
 	run->gap_count++;
 	if (!reopened) {
 		run_close(run);
-		run_keep_error(&run->reopen_error, &error);
+		error_keep(&run->reopen_error, &error);
 	} else if (run->phase == RUN_LIVE && !run->is_paused) {
 		begin_counting(run);
 	}
 	run->is_withdrawn = !reopened;
 	pthread_mutex_unlock(&run->lock);
-}
-
-void run_keep_error(struct error **kept, const struct error *error)
-{
-	if (!*kept)
-		*kept = malloc(sizeof(**kept));
-	if (*kept)
-		**kept = *error;
 }
 
 static struct store *retune(struct run *run, const struct run_tuning *tuning)
@@ -338,7 +337,7 @@ static uint64_t zero_counts(struct run *run)
 
 	run_drain(run, now);
 	run_read(run);
-	for (size_t i = 0; i < PART_COUNT; i++)
+	for (size_t i = 0; i < run->part_count; i++)
 		if (run->parts[i])
 			attachment_zero(run->parts[i]);
 	memset(run->highest, 0, run->plan->member_count * sizeof(*run->highest));

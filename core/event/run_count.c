@@ -28,13 +28,21 @@ static bool was_ever_enabled(const struct attachment *part)
 	return false;
 }
 
-static bool check_began(const struct run *run, const struct attachment *part, struct error *error)
+bool run_missed_command(const struct run *run, const struct attachment *part)
 {
-	if (run->phase == RUN_DONE && run->has_started && !part->posts)
+	return run->phase == RUN_DONE && run->has_started && subject_awaits_exec(run->subject) &&
+	       (part->wiring.is_cpu_wide || !was_ever_enabled(part));
+}
+
+bool run_check_began(const struct run *run, const struct attachment *part, struct error *error)
+{
+	if (run->phase == RUN_DONE && !run->has_started)
+		return fail(
+			error, ENODATA,
+			"the event was paused for the whole run; write 1 to enable, and run again");
+	if (run->phase == RUN_DONE && !part->posts)
 		return fail(error, ENODATA, "the target exited before pmufs could attach to it");
-	if (subject_cut(run->subject) == CUT_AT_START ||
-	    (run->phase == RUN_DONE && run->has_started && subject_awaits_exec(run->subject) &&
-	     (part->wiring.is_cpu_wide || !was_ever_enabled(part))))
+	if (subject_cut(run->subject) == CUT_AT_START || run_missed_command(run, part))
 		return fail(error, ENODATA,
 			    "the command was never observed: it did not start, or it is "
 			    "setuid, which makes the kernel drop its events");
@@ -107,7 +115,7 @@ bool run_count(const struct run *run, size_t member, struct figures *figures, st
 	if (source_is_trace(source))
 		return fail(error, ENODATA,
 			    "a trace has no count; read aux, or aux_bytes in status");
-	if (!check_began(run, part, error) || !check_scheduled(figures, error))
+	if (!run_check_began(run, part, error) || !check_scheduled(figures, error))
 		return false;
 	if (source->spec.kind == EVENT_OFF_CPU && !count_sleep(run, member, figures, error))
 		return false;
@@ -116,77 +124,4 @@ bool run_count(const struct run *run, size_t member, struct figures *figures, st
 	if (source->spec.kind == EVENT_DURATION)
 		figures->count = figures->raw = run_active_time(run);
 	return true;
-}
-
-static bool has_recorded(const struct run *run, int member, bool traces)
-{
-	for (size_t i = 0; run->recorder && i < run->plan->member_count; i++)
-		if ((member == ALL_MEMBERS || member == (int)i) &&
-		    run->recorder->members[i].has_recorded &&
-		    source_is_trace(&run->plan->members[i]) == traces)
-			return true;
-	return false;
-}
-
-static bool check_samples(const struct run *run, int member, struct error *error)
-{
-	if (has_recorded(run, member, false))
-		return true;
-	if (run->sampler_error) {
-		*error = *run->sampler_error;
-		return false;
-	}
-	if (has_recorded(run, member, true))
-		return fail(error, ENODATA,
-			    "a trace makes no samples; read aux, or give perf.data to perf");
-	if (run->plan->member_count == 1 && !source_can_sample(run->plan->members))
-		return fail(error, ENODATA, "%.200s can only be counted",
-			    run->plan->members->spec.name);
-	return fail(error, ENODATA,
-		    "this run only counted; add period= or freq= to config to record");
-}
-
-static bool check_windows(const struct run *run, int member, struct error *error)
-{
-	const struct gate *gate =
-		member == ALL_MEMBERS ? NULL : recorder_gate_of(run->recorder, (size_t)member);
-
-	if (member == ALL_MEMBERS ? run->plan->schema.has_windows
-				  : gate && gate->rules->mode == GATE_WINDOWS)
-		return true;
-	return fail(error, ENODATA, "this run has no windows; write both toggle_on and toggle_off");
-}
-
-bool run_check_topic(const struct run *run, int member, enum topic topic, struct error *error)
-{
-	if (!run_check_has_target(run, error))
-		return false;
-	if (run->recorder && run->recorder->is_broken)
-		return fail(
-			error, ENOMEM,
-			"pmufs ran out of memory and dropped records uncounted; start a fresh run");
-	if (!check_began(run, run_part_of(run, member == ALL_MEMBERS ? 0 : (size_t)member), error))
-		return false;
-	if (topic == TOPIC_SAMPLES)
-		return check_samples(run, member, error);
-	if (topic == TOPIC_WINDOWS)
-		return check_windows(run, member, error);
-	return has_recorded(run, member, true) ||
-	       fail(error, ENODATA, "this run makes no hardware trace");
-}
-
-struct lines_so_far run_lines_so_far(struct run *run)
-{
-	HOLD(&run->lock);
-	struct lines_so_far lines = run->past_lines;
-
-	for (size_t i = 0; run->recorder && i < run->plan->member_count; i++) {
-		const struct gate *gate = recorder_gate_of(run->recorder, i);
-
-		lines.amounts[TOPIC_SAMPLES] +=
-			run->recorder->members[i].samples + run->recorder->members[i].lost;
-		lines.amounts[TOPIC_WINDOWS] +=
-			gate ? gate->closed + gate->unclosed + gate->lost : 0;
-	}
-	return lines;
 }

@@ -50,7 +50,7 @@ void run_read(struct run *run)
 {
 	const bool counts = !run->is_paused && !run->is_withdrawn;
 
-	for (enum part part = PART_PLAIN; part < PART_COUNT; part++) {
+	for (size_t part = PART_PLAIN; part < run->part_count; part++) {
 		if (!run->parts[part])
 			continue;
 		attachment_read(run->parts[part], counts);

@@ -37,9 +37,12 @@ static bool needs_readings(struct run *run)
 	return run_has_unsettled_gate(run);
 }
 
-static void visit_each_cpu(const struct attachment *part)
+/* A cpuset can keep the daemon off a CPU that the target runs on. */
+static void visit_each_cpu(struct run *run)
 {
-	struct cpus allowed;
+	const struct attachment *part = run->parts[PART_GATED];
+	struct cpus allowed, online;
+	bool has_missed = false;
 
 	if (sched_getaffinity(0, sizeof(allowed), (cpu_set_t *)&allowed) < 0)
 		return;
@@ -47,16 +50,20 @@ static void visit_each_cpu(const struct attachment *part)
 		struct cpus one = { 0 };
 
 		cpus_add(&one, part->cpus[i]);
-		sched_setaffinity(0, sizeof(one), (cpu_set_t *)&one);
+		if (sched_setaffinity(0, sizeof(one), (cpu_set_t *)&one) < 0)
+			has_missed |= cpus_of_machine(&online, "online") &&
+				      cpus_has(&online, part->cpus[i]);
 	}
 	sched_setaffinity(0, sizeof(allowed), (cpu_set_t *)&allowed);
+	HOLD(&run->lock);
+	run->has_unvisited_cpu |= has_missed;
 }
 
 /* A gate learns counts only at a context switch, so a worker takes each CPU for an instant. */
 void run_visit_cpus(struct run *run)
 {
 	if (needs_readings(run))
-		visit_each_cpu(run->parts[PART_GATED]);
+		visit_each_cpu(run);
 }
 
 static void disable_triggers(struct attachment *part, size_t gate)
@@ -101,7 +108,7 @@ void run_settle_gates(struct run *run)
 		return;
 	const uint64_t visited_at = run->plan->has_trace ? UINT64_MAX : clock_now();
 
-	visit_each_cpu(run->parts[PART_GATED]);
+	visit_each_cpu(run);
 	if (settle_fired_gates(run, visited_at))
 		run_freeze(run);
 }

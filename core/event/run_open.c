@@ -33,25 +33,27 @@ void run_unpin(struct run *run)
 }
 
 /* A part with nothing to do stays NULL. */
-static bool create_part(struct run *run, enum part part, struct attachment **created,
+static bool create_part(struct run *run, size_t part, struct attachment **created,
 			struct error *error)
 {
 	const struct subject *subject = run->subject;
+	const enum part kind = part < PART_SAMPLER ? (enum part)part : PART_SAMPLER;
 	const struct wiring_request request = { .plan = run->plan,
-						.part = part,
+						.part = kind,
 						.target = subject ? subject->target.kind
 								  : TARGET_TIDS,
 						.has_cpus = subject && subject->target.has_cpus,
-						.is_cpu_wide = run_part_is_cpu_wide(run, part),
+						.is_cpu_wide = run_part_is_cpu_wide(run, kind),
 						.only_counts = run->is_wide && part == PART_PLAIN,
-						.sampled = run->sampled };
+						.sampler_of = run->sampler_of,
+						.sampler = part };
 	const struct attachment_site site = { run->tracer && part == PART_PLAIN ? run->tracer
 										: run->rights,
 					      subject, run->stand_in, 0 };
 	struct wiring wiring;
 	/* The sampler's tracepoints are the members' own, and so are pinned already. */
 	const bool wired = wiring_init(&wiring, &request, error) &&
-			   (part == PART_SAMPLER || pin_tracepoints(run, &wiring, error));
+			   (kind == PART_SAMPLER || pin_tracepoints(run, &wiring, error));
 
 	if (!wired || !wiring.unit_count) {
 		wiring_deinit(&wiring);
@@ -61,7 +63,7 @@ static bool create_part(struct run *run, enum part part, struct attachment **cre
 	return *created;
 }
 
-static bool connect_part(struct run *run, enum part part, struct attachment *attachment)
+static bool connect_part(struct run *run, size_t part, struct attachment *attachment)
 {
 	const struct watch wake = { .owner = &run->ref, .ready = run_wake, .context = run };
 
@@ -70,7 +72,7 @@ static bool connect_part(struct run *run, enum part part, struct attachment *att
 	return !run->recorder || recorder_connect(run->recorder, attachment, &wake);
 }
 
-bool run_open_part(struct run *run, enum part part, struct error *error)
+bool run_open_part(struct run *run, size_t part, struct error *error)
 {
 	struct attachment *attachment = run->parts[part];
 
@@ -178,7 +180,10 @@ bool run_open_tasks(struct run *run, struct error *error)
 
 bool run_has_sampled(const struct run *run)
 {
-	return memchr(run->sampled, true, run->plan->member_count);
+	for (size_t i = 0; i < run->plan->member_count; i++)
+		if (run->sampler_of[i] != NO_SAMPLER)
+			return true;
+	return false;
 }
 
 bool run_always_records(const struct run *run)
@@ -191,11 +196,14 @@ bool run_open_parts(struct run *run, struct error *error)
 	if (run->subject && (run_always_records(run) || run_has_sampled(run)) &&
 	    !run_open_tasks(run, error))
 		return false;
-	return run_open_part(run, PART_PLAIN, error) && run_open_part(run, PART_GATED, error) &&
-	       run_open_part(run, PART_SAMPLER, error);
+	for (size_t part = PART_PLAIN; part < run->part_count; part++)
+		if ((part < PART_SAMPLER || run->sampler_of[part - PART_SAMPLER] == part) &&
+		    !run_open_part(run, part, error))
+			return false;
+	return true;
 }
 
-static void close_part(struct run *run, enum part part)
+static void close_part(struct run *run, size_t part)
 {
 	if (!run->parts[part])
 		return;
@@ -206,11 +214,11 @@ static void close_part(struct run *run, enum part part)
 
 void run_close(struct run *run)
 {
-	for (enum part part = 0; part < PART_COUNT; part++)
+	for (size_t part = 0; part < run->part_count; part++)
 		close_part(run, part);
 }
 
-void run_discard_part(struct run *run, enum part part)
+void run_discard_part(struct run *run, size_t part)
 {
 	close_part(run, part);
 	attachment_destroy(run->parts[part]);
@@ -231,8 +239,12 @@ static bool prepare(struct run *run, struct error *error)
 		return false;
 	if (run->subject && run_always_records(run) && !run_choose_shape(run, error))
 		return false;
-	for (size_t i = 0; i < run->plan->member_count; i++)
-		run->sampled[i] = run_always_samples(run, i);
+	HOLD(&run->lock);
+	for (size_t i = 0, part = NO_SAMPLER; i < run->plan->member_count; i++) {
+		run->sampler_of[i] = NO_SAMPLER;
+		if (run_always_samples(run, i))
+			part = run_assign_sampler(run, i, part);
+	}
 	return true;
 }
 
@@ -246,7 +258,7 @@ bool run_open(struct run *run, pid_t writer, struct error *error)
 
 	pins_yield_end();
 	pthread_mutex_lock(&run->lock);
-	for (enum part part = 0; (!opened || !run->subject) && part < PART_COUNT; part++)
+	for (size_t part = 0; (!opened || !run->subject) && part < run->part_count; part++)
 		run_discard_part(run, part);
 	pthread_mutex_unlock(&run->lock);
 	return opened;

@@ -123,8 +123,8 @@ static void show_times(struct emitter *emitter, const struct run *run)
 
 static void show_attr(struct emitter *emitter, const struct run *run, size_t member)
 {
-	const struct attachment *part = run->is_wide && run->sampled[member]
-						? run->parts[PART_SAMPLER]
+	const struct attachment *part = run->is_wide && run->sampler_of[member] != NO_SAMPLER
+						? run->parts[run->sampler_of[member]]
 						: run_part_of(run, member);
 	const struct unit *unit = part ? attachment_member(part, member) : NULL;
 	const union attr attr = unit ? unit->attr : attr_as_planned(&run->plan->members[member], 0);

@@ -87,6 +87,7 @@ void stream_open(struct stream *stream)
 {
 	if (has_interest(stream))
 		event_add_interest(stream->event, &stream->interest);
+	stream->told = stream->event->past_lines;
 	if (stream->kind != STREAM_SNAPSHOT)
 		adopt(stream, event_run(stream->event));
 }
@@ -130,7 +131,7 @@ static void announce_run(struct stream *stream, struct text *out)
 	const uint64_t missed =
 		stream->run->past_lines.amounts[topic] - stream->told.amounts[topic];
 
-	if (!stream->last_number)
+	if (!stream->last_number && (!missed || stream->kind == STREAM_SNAPSHOT))
 		return;
 	if (missed && stream->kind != STREAM_INTERVALS)
 		stream_note(stream, out, "lost", missed);

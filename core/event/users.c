@@ -92,7 +92,7 @@ static bool survey_all(struct survey *survey, uid_t viewer, struct error *error)
 		if (run) {
 			run_notice_exit(run);
 			HOLD(&run->lock);
-			for (size_t part = 0; part < PART_COUNT; part++)
+			for (size_t part = 0; part < run->part_count; part++)
 				offer_part(survey, run->parts[part], events.items[i]->path);
 		}
 		run_put(run);

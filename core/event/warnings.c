@@ -50,17 +50,20 @@ static void warn_of_target(const struct run *run, struct text *out)
 	warn_if(out, subject_cut(subject) != CUT_NEVER,
 		"the kernel took the events off a process of the target "
 		"while it ran on, as it does at a setuid exec, so the results stop there");
-	warn_if(out, run->phase == RUN_DONE && subject_awaits_exec(subject),
+	warn_if(out, run_missed_command(run, run_part_of(run, 0)),
 		"nothing was observed, since the command did not start");
 	warn_if(out, subject_cgroup_is_removed(subject),
 		"the cgroup has been removed, and one made again under its name is not observed");
 	warn_if(out, run->gap_count,
 		"the event was closed for a moment (see gap) to make room for a write that was "
 		"then refused");
+	warn_if(out, run->has_unvisited_cpu,
+		"the daemon's cpuset lacks a CPU, so a toggle knows a thread there only as of its "
+		"last trigger or context switch");
 	warn_if(out, run->is_wide,
 		"the target has too many threads for max_descriptors, so it is recorded CPU-wide, "
 		"and losses may include other tasks' samples");
-	for (size_t i = 0; i < PART_COUNT; i++) {
+	for (size_t i = 0; i < run->part_count; i++) {
 		warn_if(out, run->parts[i] && run->parts[i]->may_miss_threads,
 			"the target made threads faster than pmufs "
 			"could attach, so some may be missing");
@@ -113,6 +116,9 @@ static void warn_of_toggle(const struct run *run, size_t member, struct text *ou
 		"only in the thread that opened it");
 	if (!gate)
 		return;
+	warn_if(out, plan_mixes_syscalls(run->plan, member),
+		"raw_syscalls and syscalls events see a call in either order, so a call that is a "
+		"trigger may fall on either side of it: use one kind for both");
 	warn_if(out, gate->has_overflowed,
 		"trigger records were lost, so count is refused, and here it is the sum of the "
 		"whole windows");
@@ -132,6 +138,10 @@ static void warn_of_member(const struct run *run, size_t member, struct text *ou
 
 	warn_if(out, figures.running && figures.running < figures.enabled,
 		"the PMU was shared, so count is scaled up from raw_count");
+	warn_if(out,
+		source_is_clock(source) &&
+			(source_attr(source)->exclude_user || source_attr(source)->exclude_kernel),
+		"a clock counts user and kernel time alike, and only its samples keep to one mode");
 	warn_if(out, starts_with(name, "sched_stat_"),
 		"sched_stat_* tracepoints add nanoseconds to count, not 1 for each hit");
 	warn_if(out,

@@ -156,7 +156,7 @@ struct plan *plan_create(const struct plan_request *request, struct error *error
 	ref_get(&plan->catalog->ref);
 	plan->user_mode_only = context.user_mode_only;
 	if (add_members(plan, request, &context, error) &&
-	    plan_add_toggles(plan, request, &context, error) &&
+	    plan_add_toggles(plan, request, &context, error) && plan_check_order(plan, error) &&
 	    describe(plan, !request->directory, error))
 		return plan;
 	plan_destroy(plan);

@@ -260,8 +260,7 @@ static bool hide_probe_calls(struct source *sources, size_t count, struct error 
 	     source++) {
 		struct text filter = { 0 };
 
-		if (source->spec.kind != EVENT_TRACEPOINT ||
-		    strcmp(source->spec.trace_system, "raw_syscalls") != 0)
+		if (!source_is_in_system(source, "raw_syscalls"))
 			continue;
 		if (source->filter)
 			text_printf(&filter, "(%s) && ", source->filter);

@@ -76,18 +76,25 @@ static void release(struct ref *ref)
 	free(probe);
 }
 
+/* The first line is the place, and the second is how it was spelt. */
 static char *identify(const struct code_place *place, int file, uint64_t offset)
 {
+	const char *symbol = place->symbol ? place->symbol : "";
 	struct text identity = { 0 };
 	struct stat status = { 0 };
 
 	if (file >= 0)
 		fstat(file, &status);
-	text_printf(&identity, "%ju %ju %jd.%ld %s %" PRIu64 " %d %s", (uintmax_t)status.st_dev,
+	text_printf(&identity, "%ju %ju %jd.%ld %s %" PRIu64 " %d\n%s %s", (uintmax_t)status.st_dev,
 		    (uintmax_t)status.st_ino, (intmax_t)status.st_mtim.tv_sec,
-		    status.st_mtim.tv_nsec, place->symbol ? place->symbol : "", offset,
-		    place->is_return, place->arguments ? place->arguments : "");
+		    status.st_mtim.tv_nsec, file < 0 ? symbol : "", offset, place->is_return,
+		    symbol, place->arguments ? place->arguments : "");
 	return text_take(&identity);
+}
+
+bool probes_share_place(const struct probe *a, const struct probe *b)
+{
+	return strncmp(a->identity, b->identity, strcspn(a->identity, "\n") + 1) == 0;
 }
 
 static struct probe *find(const char *identity)
@@ -145,13 +152,17 @@ static void add_kernel_reason(const struct probe *probe, struct error *error)
 		error_append(error, " (%.*s)", (int)strcspn(reason, "\n"), reason);
 }
 
-static bool refuse(const struct probe *probe, const struct code_place *place, struct error *error)
+static bool refuse(const struct probe *probe, const struct code_place *place, int file,
+		   struct error *error)
 {
 	const int code = errno == ENOMEM || errno == ENOENT ? errno : EINVAL;
 
 	error_set(error, code, "the kernel refused this probe: %m");
 	add_kernel_reason(probe, error);
-	if (place->arguments)
+	if (file >= 0 && place->arguments && strstr(place->arguments, "$arg"))
+		error_append(error,
+			     "; only a kprobe has $argN, so name the register, as in n=%%di");
+	else if (place->arguments)
 		error_append(error,
 			     "; arguments look like fd=%%di:s32, path=+0(%%si):string or, on "
 			     "a %%return probe, ret=$retval");
@@ -171,7 +182,7 @@ static bool define(struct probe *probe, const struct code_place *place, int file
 	if (!*text_string(&line))
 		return fail_memory(error);
 	if (!command(text_string(&line)))
-		return refuse(probe, place, error);
+		return refuse(probe, place, file, error);
 	ref_init(&probe->ref, release);
 	HOLD(&lock);
 	DL_APPEND(probes, probe);

@@ -32,22 +32,19 @@ void channel_fit_machine(struct channel *channel, size_t cpu_count)
 		channel->pages /= 2;
 }
 
-/* On failure errno is 0 if `error` is set, and otherwise the kernel's. */
+/* `refusal` gets the kernel's errno, or 0 if a limit refused it and `error` is set. */
 static bool map(struct mapping *mapping, int fd, size_t offset, size_t length, int protection,
-		struct rights *rights, struct error *error)
+		struct rights *rights, int *refusal, struct error *error)
 {
-	if (!account_charge(rights_account(rights), RESOURCE_MEMORY, length, error)) {
-		errno = 0;
+	*refusal = 0;
+	if (!account_charge(rights_account(rights), RESOURCE_MEMORY, length, error))
 		return false;
-	}
 	if (rights_map(rights, fd, offset, length, protection, mapping)) {
 		atomic_fetch_add(&mapped_bytes, length);
 		return true;
 	}
-	const int code = errno;
-
+	*refusal = errno;
 	account_refund(rights_account(rights), RESOURCE_MEMORY, length);
-	errno = code;
 	return false;
 }
 
@@ -62,10 +59,12 @@ static void unmap(struct mapping *mapping, struct rights *rights)
 
 static bool map_data(struct ring *ring, size_t pages, struct rights *rights, struct error *error)
 {
+	int refusal;
+
 	if (map(&ring->data, ring->fd, 0, bytes_of(pages + 1), PROT_READ | PROT_WRITE, rights,
-		error))
+		&refusal, error))
 		return true;
-	return errno && refuse_mapping(errno, bytes_of(pages), error);
+	return refusal && refuse_mapping(refusal, bytes_of(pages), error);
 }
 
 static bool can_halve(size_t pages, bool is_chosen, const struct error *error)
@@ -115,13 +114,15 @@ bool ring_open_trace(struct ring *ring, struct channel *channel, int event,
 		return false;
 	for (;; channel->trace_pages /= 2) {
 		const size_t size = bytes_of(channel->trace_pages);
+		int refusal;
 
 		ring_control(ring)->aux_offset = ring->data.length;
 		ring_control(ring)->aux_size = size;
-		if (map(&ring->trace, event, ring->data.length, size, protection, rights, error))
+		if (map(&ring->trace, event, ring->data.length, size, protection, rights, &refusal,
+			error))
 			return true;
-		if (errno)
-			refuse_trace_mapping(errno, source, size, error);
+		if (refusal)
+			refuse_trace_mapping(refusal, source, size, error);
 		if (!can_halve(channel->trace_pages, source->spec.aux_size, error))
 			return false;
 	}

@@ -52,6 +52,20 @@ static bool settle_privilege(struct source *source, bool user_mode_only, struct 
 	return true;
 }
 
+/* Only a hardware PMU can tell a guest or a hypervisor from the host. */
+static bool check_modes(const struct source *source, struct error *error)
+{
+	const struct perf_event_attr *attr = source_attr(source);
+
+	if (source->spec.kind == EVENT_HARDWARE ||
+	    !(attr->exclude_host || (attr->exclude_user && attr->exclude_kernel)))
+		return true;
+	return fail(error, EINVAL,
+		    "%.200s is counted by this kernel, which cannot keep to a guest (G) or a "
+		    "hypervisor (h); leave the modifier out",
+		    source->spec.name);
+}
+
 static bool check_sampling(const struct source *source, struct error *error)
 {
 	const struct perf_event_attr *attr = source_attr(source);
@@ -137,7 +151,11 @@ static bool resolve_filter(struct source *source, const char *text,
 	source->filter = text_take(&mended);
 	if (!source->filter)
 		return fail_memory(error);
-	return trace_filter_check(source->format, source->filter, error);
+	if (trace_filter_check(source->format, source->filter, error))
+		return true;
+	if (source->probe && !source->spec.place.arguments)
+		error_append(error, "; a probe's fields are its arguments, as in f n=%%di:u64");
+	return false;
 }
 
 static bool resolve_registers(struct source *source, const char *text, struct error *error)
@@ -168,6 +186,10 @@ static bool check_target(const struct source *source, const struct subject *subj
 			    "%.200s counts a part of the machine, and cannot tell "
 			    "whose work it sees; write all to target",
 			    source->spec.name);
+	if (source->spec.kind == EVENT_OFF_CPU && subject && subject->target.has_cpus)
+		return fail(error, EOPNOTSUPP,
+			    "a sleep may end on another CPU than it began on, so off-cpu must see "
+			    "them all; leave cpus out of target");
 	return true;
 }
 
@@ -177,7 +199,7 @@ bool source_resolve(struct source *source, const struct source_settings *setting
 	if (!event_spec_configure_driver(&source->spec, settings->drv_config, error))
 		return false;
 	return check_target(source, context->subject, error) && check_sampling(source, error) &&
-	       resolve_place(source, context, error) &&
+	       check_modes(source, error) && resolve_place(source, context, error) &&
 	       settle_privilege(source, context->user_mode_only, error) &&
 	       resolve_filter(source, settings->filter, context, error) &&
 	       resolve_registers(source, settings->regs_mask, error);

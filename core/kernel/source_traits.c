@@ -6,7 +6,7 @@ bool source_is_software(const struct source *source, uint64_t config)
 	       source_attr(source)->config == config;
 }
 
-static bool is_in_system(const struct source *source, const char *system)
+bool source_is_in_system(const struct source *source, const char *system)
 {
 	return source->spec.kind == EVENT_TRACEPOINT &&
 	       strcmp(source->spec.trace_system, system) == 0;
@@ -31,7 +31,7 @@ bool source_sees_each_hit(const struct source *source)
 bool source_is_kernel_only(const struct source *source)
 {
 	if (source->spec.kind == EVENT_TRACEPOINT)
-		return !is_in_system(source, "syscalls") &&
+		return !source_is_in_system(source, "syscalls") &&
 		       !strstr(source->format->source, "__probe_");
 	return source->spec.kind == EVENT_KPROBE ||
 	       source_is_software(source, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
@@ -43,7 +43,7 @@ bool source_crosses_tasks(const struct source *source)
 {
 	const char *name = source->spec.trace_name;
 
-	return is_in_system(source, "sched") && strcmp(name, "sched_stat_runtime") != 0 &&
+	return source_is_in_system(source, "sched") && strcmp(name, "sched_stat_runtime") != 0 &&
 	       (strstr(name, "sched_wak") == name || strstr(name, "sched_stat_") == name);
 }
 

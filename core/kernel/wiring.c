@@ -279,7 +279,8 @@ static bool add_gates(struct builder *builder, bool of_traces)
 static bool add_samplers(struct builder *builder)
 {
 	for (size_t i = 0; i < builder->plan->member_count; i++)
-		if (builder->request->sampled[i] && !add_group(builder, i, i + 1))
+		if (builder->request->sampler_of[i] == builder->request->sampler &&
+		    !add_group(builder, i, i + 1))
 			return false;
 	return true;
 }

@@ -20,6 +20,8 @@ void error_append(struct error *error, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 /* Puts "PLACE: " in front. */
 void error_locate(struct error *error, const char *place);
+/* Copies it to *kept, which is NULL or from an earlier call, and is the caller's to free. */
+void error_keep(struct error **kept, const struct error *error);
 
 /* For `return fail(...)`; macros, so that the analyzer sees the false. */
 #define fail(error, ...) (error_set(error, __VA_ARGS__), false)

@@ -81,6 +81,9 @@ struct store_start {
 /* Starts a replay at the oldest entry kept. With `pins`, all up to `end` stays readable. */
 bool store_start_replay(struct store *store, struct replay *replay, int member, enum topic topic,
 			bool pins, struct store_start *start);
+/* The same, pinned, with each member's own dropped samples. */
+bool store_start_export(struct store *store, struct replay *replay, uint64_t *dropped,
+			uint64_t *end);
 
 static inline const struct entry *store_next(struct store *store, struct replay *replay,
 					     uint64_t end)

@@ -27,7 +27,7 @@ struct event {
 	/* Only jobs of the queue touch these. */
 	struct interest *interests;
 	struct lifetime *lifetime;
-	uint64_t runs_started;
+	uint64_t runs_started, members_numbered;
 	struct lines_so_far past_lines;
 
 	pthread_mutex_t

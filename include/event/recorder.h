@@ -12,7 +12,7 @@ struct member_record {
 	bool has_recorded;
 	uint64_t samples, lost, throttles;
 	uint64_t time_asleep;
-	struct sleeper *sleepers;
+	struct sleeps sleeps;
 	uint64_t trace_bytes, trace_truncations, trace_empty_truncations, trace_collisions,
 		trace_gaps;
 	bool trace_has_wrapped;
@@ -68,6 +68,8 @@ void recorder_describe_tasks(struct recorder *recorder, struct text *entries);
 /* All must have been drained first. */
 void recorder_pause(struct recorder *recorder, uint64_t now);
 void recorder_resume(struct recorder *recorder, uint64_t now);
+/* Before resuming what a lone toggle_off paused, since that acts only once. */
+void recorder_spend_triggers(struct recorder *recorder);
 void recorder_zero(struct recorder *recorder, uint64_t now);
 /* Logs the sleeps that are going on, as far as they have come. */
 void recorder_cut_sleeps(struct recorder *recorder, uint64_t now, bool go_on);

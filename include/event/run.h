@@ -13,6 +13,10 @@ enum run_phase {
 	RUN_RETIRED, /* replaced or removed while live */
 };
 
+enum {
+	NO_SAMPLER = 0
+};
+
 /* How much of each topic an event's runs have had, lost or not. */
 struct lines_so_far {
 	uint64_t amounts[TOPIC_COUNT];
@@ -38,6 +42,7 @@ struct run {
 	struct rights *tracer; /* the same, in a process of its own, if it has a trace */
 	struct bell *bell;     /* the event's; rings when there is something new to read */
 	uint64_t number;
+	uint64_t first_member_number;	/* among all the members that its event has had */
 	struct lines_so_far past_lines; /* of the runs before it */
 	bool is_wide;			/* it records CPU-wide for want of descriptors */
 	bool follows;			/* some part is CPU-wide although the target names tasks */
@@ -47,7 +52,6 @@ struct run {
 	size_t pin_count;
 	pid_t stand_in;			/* the writer, against whom a waiting run is checked */
 	const struct source *contended; /* after a failed open: what the kernel had no room for */
-	bool *sampled;			/* by member: the sampler's */
 
 	pthread_mutex_t lock; /* guards the rest */
 	enum run_phase phase;
@@ -57,7 +61,10 @@ struct run {
 	bool wants_ticks;
 	bool is_describing; /* /proc is being read for the tasks */
 	struct run_tuning tuning;
-	struct attachment *parts[PART_COUNT];
+	struct attachment **parts; /* by enum part, and then further samplers; some are NULL */
+	size_t part_count;
+	size_t *sampler_of;	   /* by member: its index in `parts`, or NO_SAMPLER */
+	bool has_unvisited_cpu;	   /* a gate could not be read there when it should have been */
 	struct recorder *recorder; /* NULL until something records; then it stays */
 	struct error *sampler_error, *reopen_error;
 	uint64_t started_at, started_wall, started_boot;
@@ -121,6 +128,10 @@ bool run_count(const struct run *run, size_t member, struct figures *figures, st
 bool run_check_topic(const struct run *run, int member, enum topic topic, struct error *error);
 /* `run` may be NULL, as for an event with no config. */
 bool run_check_has_target(const struct run *run, struct error *error);
+/* Refuses a run in which a part never saw its target. */
+bool run_check_began(const struct run *run, const struct attachment *part, struct error *error);
+/* Whether it is done, and the command that it waited for was never seen. */
+bool run_missed_command(const struct run *run, const struct attachment *part);
 uint64_t run_active_time(const struct run *run);
 /* The attachment that counts a member. */
 struct attachment *run_part_of(const struct run *run, size_t member);

@@ -16,7 +16,7 @@ void run_wake(void *run);
 /* The caller holds `control`, and not `lock`. */
 bool run_choose_shape(struct run *run, struct error *error);
 bool run_open_parts(struct run *run, struct error *error);
-bool run_open_part(struct run *run, enum part part, struct error *error);
+bool run_open_part(struct run *run, size_t part, struct error *error);
 bool run_open_tasks(struct run *run, struct error *error);
 bool run_describe_tasks(struct run *run);
 void run_settle_gates(struct run *run);
@@ -30,10 +30,11 @@ void run_drain(struct run *run, uint64_t horizon);
 void run_read(struct run *run);
 void run_publish(struct run *run);
 void run_switch_part(struct run *run, struct attachment *part, bool on);
-void run_discard_part(struct run *run, enum part part);
+void run_discard_part(struct run *run, size_t part);
+/* Gives a member to a sampler, which is a new one if `part` is NO_SAMPLER, and returns that. */
+size_t run_assign_sampler(struct run *run, size_t member, size_t part);
 void run_close(struct run *run);
 void run_tick(struct run *run);
 void run_plan_tick(struct run *run);
 bool run_has_unsettled_gate(const struct run *run);
 bool run_awaits_lone_trigger(const struct run *run);
-void run_keep_error(struct error **kept, const struct error *error);

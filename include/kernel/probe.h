@@ -20,5 +20,7 @@ struct probe {
 struct probe *probe_define(const struct code_place *place, int file, uint64_t offset,
 			   struct error *error);
 
+bool probes_share_place(const struct probe *a, const struct probe *b);
+
 /* Removes what dead daemons left; with `own_too`, also ours that somebody kept busy. */
 void probes_sweep(bool own_too);

@@ -47,6 +47,7 @@ static inline bool source_is_trace(const struct source *source)
 
 /* A tracepoint, or a probe, which is opened as one. */
 bool source_is_tracepoint(const struct source *source);
+bool source_is_in_system(const struct source *source, const char *system);
 bool source_is_software(const struct source *source, uint64_t config);
 bool source_is_clock(const struct source *source);
 /* Whether the kernel is called for each hit, as opposed to a counter or timer that overflows. */

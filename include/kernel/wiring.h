@@ -2,13 +2,12 @@
 
 #include "kernel/plan.h"
 
-/* A run opens its events in up to four parts, each attached to the target on its own. */
+/* A run opens its events in parts, each attached to the target on its own. */
 enum part {
 	PART_TASKS,   /* names and mappings, while anything records */
 	PART_PLAIN,   /* members that are not toggled */
 	PART_GATED,   /* toggled members, in groups with their triggers */
-	PART_SAMPLER, /* sampling copies of members whose own descriptors only count */
-	PART_COUNT,
+	PART_SAMPLER, /* sampling copies of members that only count; a run may have several */
 };
 
 enum unit_role {
@@ -67,8 +66,10 @@ struct wiring_request {
 	enum target_kind target;
 	bool has_cpus; /* the target lists CPUs */
 	bool is_cpu_wide;
-	bool only_counts;    /* for PART_PLAIN: recording is left to the sampler */
-	const bool *sampled; /* for PART_SAMPLER: by member */
+	bool only_counts; /* for PART_PLAIN: recording is left to the sampler */
+	/* For PART_SAMPLER: it has the members whose `sampler_of` is `sampler`. */
+	const size_t *sampler_of;
+	size_t sampler;
 };
 
 /* A part with nothing to do has no units. Deinit it whether or not this succeeds. */

@@ -41,7 +41,7 @@ struct world {
 	struct gate_rules rules;
 	struct gate gate;
 	struct log log;
-	struct sleeper *sleepers;
+	struct sleeps sleeps;
 	uint64_t now;
 	size_t indexed, merged;
 };
@@ -139,13 +139,14 @@ static void visit(void *context, struct lane *lane, const struct record *merged)
 	if (record_to_task(&record, cpu, &task)) {
 		assert(task.head.size <= sizeof(task));
 		gate_note_task(&world->gate, &task.head);
+		(void)sleeps_note_task(&world->sleeps, &task.head);
 	}
 	if (record.type == PERF_RECORD_SAMPLE) {
 		take_as_sample(world, &record, cpu);
 		take_as_reading(world, &record, cpu);
 	}
 	if (record.type == PERF_RECORD_SAMPLE || record.type == PERF_RECORD_SWITCH)
-		(void)sleeps_note(&world->sleepers, &record, &world->attr, cpu, decode, world);
+		(void)sleeps_note(&world->sleeps, &record, &world->attr, cpu, decode, world);
 }
 
 static void merge(struct world *world, uint64_t horizon)
@@ -195,7 +196,7 @@ static void take_step(struct world *world, struct input *input)
 		gate_zero(&world->gate, world->now);
 		break;
 	case STEP_CUT:
-		sleeps_cut(&world->sleepers, take_word(input), choice & 0x80, decode, world);
+		sleeps_cut(&world->sleeps, take_word(input), choice & 0x80, decode, world);
 		break;
 	default:
 		add_record(&lane->records, input);
@@ -238,7 +239,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	merge(&world, UINT64_MAX);
 	gate_pause(&world.gate, world.now);
 	assert(world.merged == world.indexed && !world.gate.open_count);
-	sleeps_forget(&world.sleepers);
+	sleeps_deinit(&world.sleeps);
 	gate_deinit(&world.gate);
 	log_deinit(&world.log);
 	for (size_t i = 0; i < LANES; i++)

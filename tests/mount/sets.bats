@@ -202,3 +202,14 @@ with_sysfs() {
 	equal "$(awk '$2 == "MiB" { print $1 + 0 }' results)" "$halves"
 	equal "$(awk '/^pmufs_events_total.*unit="MiB"/ { print $NF }' results)" "$halves"
 }
+
+@test "a member's open directory never becomes another member's" {
+	new_event sets target=none "config=$SEEK,major-faults"
+	cd "$E/$SEEK"
+	"$E/run" "$W/calls" 12
+	equal "$(cat count)" 12
+	put config "major-faults,$SEEK"
+	"$E/run" "$W/calls" 13
+	run ! cat count
+	equal "$(cat "$E/$SEEK/count")" 13
+}

@@ -76,3 +76,16 @@ other_threads() {
 @test 'toggle_on starts the event for later threads too' {
 	in_both_shapes other_threads
 }
+
+@test 'a pause of a set does not restart a member that its own trigger has stopped' {
+	hold phases 2
+	new_event sets "target=pid $PID" "config=$CALL/name=on/,$CALL/name=calls,trigger_off=on/"
+	put on/filter "whence == $KEY && offset == $ON"
+	put calls/filter "whence == $KEY && offset <= $OUTSIDE"
+	go_on
+	put enable 0
+	put enable 1
+	go_on
+	finish
+	E=$E/calls count_is 100
+}

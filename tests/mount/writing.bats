@@ -175,3 +175,22 @@ fields:time cpu pid tid comm ip sym period args regs group_by:sym weight:period 
 	new_event tracepoint target=NONE config=SCHED:Sched_Switch
 	reads_back config sched:sched_switch
 }
+
+@test "under bash the lines after a refused one are refused too, and error keeps its cause" {
+	new_event tracepoint target=none "config=$CALL"
+	for redirection in '>' '>>'; do
+		put filter ''
+		run ! bash -c "{ echo 'fd > 1'; echo 'ofset > 1'; echo 'whence > 1'; } $redirection'$E/filter'"
+		contains "$(cat "$E/error")" ofset
+		reads_back filter 'fd > 1'
+	done
+	run ! bash -c "{ echo pid 2147483646; echo cpus 0; } >'$E/target'"
+	reads_back target none
+}
+
+@test "cpus alone is not the whole machine, but can be added to it" {
+	new_event software config=page-faults
+	refuses target ' cpus 0' 'Invalid argument' 'unset shell variable'
+	echo cpus 0 >>"$E/target"
+	reads_back target 'all cpus 0'
+}
