@@ -114,11 +114,11 @@ static void warn_of_toggle(const struct run *run, size_t member, struct text *ou
 				     (gate && gate_is_mismatched(gate))),
 		"toggle_on and toggle_off seem to fire in different threads, and a window closes "
 		"only in the thread that opened it");
-	if (!gate)
-		return;
 	warn_if(out, plan_mixes_syscalls(run->plan, member),
 		"raw_syscalls and syscalls events see a call in either order, so a call that is a "
 		"trigger may fall on either side of it: use one kind for both");
+	if (!gate)
+		return;
 	warn_if(out, gate->has_overflowed,
 		"trigger records were lost, so count is refused, and here it is the sum of the "
 		"whole windows");

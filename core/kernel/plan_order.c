@@ -58,9 +58,9 @@ static bool check_syscalls(const struct plan *plan, size_t member, struct error 
 		return true;
 	return fail(error, EOPNOTSUPP,
 		    "%.100s and the trigger %.100s see the same call in an order that pmufs cannot "
-		    "choose, so each window could be off by one; write the trigger as \"%.100s if "
-		    "id == NUMBER\"",
-		    own->spec.name, mixed->spec.name, own->spec.name);
+		    "choose, so each window could be off by one; write the trigger as "
+		    "\"raw_syscalls:%.100s if id == NUMBER\"",
+		    own->spec.name, mixed->spec.name, own->spec.trace_name);
 }
 
 static bool check_probes(const struct plan *plan, size_t member, struct error *error)

@@ -84,10 +84,10 @@ members() {
 	for list in \
 		"$SEEK/name=inside/,$SEEK/name=from,on=inside/,syscalls:sys_exit_lseek/name=to,off=inside/" \
 		"$SEEK/name=inside,trigger_on=from,trigger_off=to/,$SEEK/name=from/,syscalls:sys_exit_lseek/name=to/"; do
-		new_event sets target=none "config=${list/$SEEK\/name=inside/raw_syscalls:sys_exit/name=inside}" 'from/filter=offset < 7'
+		new_event sets target=none "config=$list" 'from/filter=offset < 7'
 		"$E/run" "$W/calls" 40
 		equal "$(status_of windows "$E/inside/status")" 7
-		equal "$(count_of from) $(count_of to)" '7 40'
+		equal "$(count_of inside) $(count_of from) $(count_of to)" '7 7 40'
 	done
 }
 
@@ -116,7 +116,7 @@ members() {
 @test "enable, zeroing and lifetime hold for all members" {
 	new_event sets target=none "config=$SEEK,page-faults" enable=0
 	"$E/run" "$W/calls" 10
-	equal "$(values_of count <"$E/counts" | xargs)" '0 0'
+	unreadable counts 'No data' 'paused for the whole run'
 	put enable 1
 	"$E/run" "$W/calls" 10
 	equal "$(count_of $SEEK)" 10
