@@ -6,7 +6,8 @@
 
 struct followed_thread {
 	uint32_t tid, pid; /* the latter is 0 until it has been seen */
-	bool awaits_exec;
+	bool awaits_exec, has_exited;
+	size_t last_readings;
 	UT_hash_handle hh;
 };
 
@@ -29,6 +30,8 @@ bool followed_add(struct followed *followed, uint32_t tid, bool awaits_exec)
 
 	if (thread) {
 		thread->awaits_exec = awaits_exec;
+		thread->has_exited = false;
+		thread->last_readings = 0;
 		return true;
 	}
 	thread = calloc(1, sizeof(*thread));
@@ -50,6 +53,11 @@ static void forget(struct followed *followed, struct followed_thread *thread)
 
 static bool note_fork(struct followed *followed, const struct fork_entry *fork)
 {
+	struct followed_thread *namesake = find(followed, fork->head.tid);
+
+	/* Its last reading was lost. */
+	if (namesake && namesake->has_exited)
+		forget(followed, namesake);
 	const struct followed_thread *parent = find(followed, fork->parent_tid);
 
 	if (!parent || !followed->inherits)
@@ -75,6 +83,22 @@ static bool note_exec(struct followed *followed, uint32_t pid)
 	return followed_add(followed, pid, false);
 }
 
+static void forget_if_gone(struct followed *followed, struct followed_thread *thread)
+{
+	if (thread->has_exited && thread->last_readings >= followed->last_readings)
+		forget(followed, thread);
+}
+
+void followed_note_last_reading(struct followed *followed, uint32_t tid)
+{
+	struct followed_thread *thread = find(followed, tid);
+
+	if (thread) {
+		thread->last_readings++;
+		forget_if_gone(followed, thread);
+	}
+}
+
 bool followed_note(struct followed *followed, const struct entry *entry)
 {
 	if (entry->kind == ENTRY_FORK)
@@ -84,8 +108,10 @@ bool followed_note(struct followed *followed, const struct entry *entry)
 	struct followed_thread *gone =
 		entry->kind == ENTRY_EXIT ? find(followed, entry->tid) : NULL;
 
-	if (gone)
-		forget(followed, gone);
+	if (gone) {
+		gone->has_exited = true;
+		forget_if_gone(followed, gone);
+	}
 	return true;
 }
 

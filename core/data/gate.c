@@ -138,9 +138,9 @@ void gate_read(struct gate *gate, const struct gate_reading *reading)
 		return;
 	if (!is_deaf)
 		add_reading(gate, thread, reading);
-	if (reading->cause == GATE_EXIT && thread && thread->prev)
-		window_end(gate, thread, record->time, NULL);
-	if (reading->cause >= 0 && !reading->is_foreign && !gate->is_paused)
+	if (reading->cause == GATE_EXIT && thread)
+		gate_note_last_reading(gate, thread, record->time);
+	else if (reading->cause >= 0 && !reading->is_foreign && !gate->is_paused)
 		take_trigger(gate, thread, reading);
 }
 

@@ -96,7 +96,7 @@ struct gate_thread *gate_thread(struct gate *gate, uint32_t pid, uint32_t tid, u
 static void note_orphans(struct gate *gate, uint32_t pid)
 {
 	for (struct gate_thread *thread = gate->threads; thread; thread = thread->hh.next)
-		if (thread->pid == pid && !thread->prev_orphan)
+		if (thread->pid == pid && !thread->prev_orphan && !thread->is_leaving)
 			DL_APPEND2(gate->orphans, thread, prev_orphan, next_orphan);
 }
 
@@ -128,6 +128,16 @@ static void note_exec(struct gate *gate, const struct entry *entry)
 		window_end(gate, thread, entry->time, NULL);
 }
 
+void gate_note_last_reading(struct gate *gate, struct gate_thread *thread, uint64_t now)
+{
+	if (thread->prev)
+		window_end(gate, thread, now, NULL);
+	if (!thread->is_leaving)
+		return;
+	unlist_thread(gate, thread);
+	thread_destroy(thread);
+}
+
 void gate_note_task(struct gate *gate, const struct entry *entry)
 {
 	if (entry->kind == ENTRY_COMM && entry->misc & PERF_RECORD_MISC_COMM_EXEC)
@@ -138,10 +148,9 @@ void gate_note_task(struct gate *gate, const struct entry *entry)
 		entry->tid ? gate_thread(gate, entry->pid, entry->tid, 0, false) : NULL;
 
 	if (gone) {
-		if (gone->prev)
-			window_end(gate, gone, entry->time, NULL);
-		unlist_thread(gate, gone);
-		thread_destroy(gone);
+		gone->is_leaving = true;
+		if (entry->kind == ENTRY_FORK || !gone->prev || !gate->rules->exit_is_late)
+			gate_note_last_reading(gate, gone, entry->time);
 	}
 	if (entry->kind == ENTRY_FORK && entry->tid)
 		note_birth(gate, entry);

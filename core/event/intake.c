@@ -113,6 +113,8 @@ static void take_reading(struct recorder *recorder, const struct feed *feed,
 		gate_read(gate, &reading);
 	else if (record->type != PERF_RECORD_UNTHROTTLE)
 		gate_lose(gate, record->time, record->time);
+	if (unit->role == UNIT_EXIT)
+		followed_note_last_reading(&recorder->followed, record->tid);
 }
 
 static bool is_admitted(struct recorder *recorder, size_t member, uint32_t tid, uint32_t cpu)

@@ -226,6 +226,7 @@ void recorder_pause(struct recorder *recorder, uint64_t now)
 	for (size_t i = 0; i < recorder->plan->gate_count; i++)
 		if (recorder->gates[i].rules)
 			gate_pause(&recorder->gates[i], now);
+	recorder->followed.last_readings = 0;
 	recorder->is_paused = true;
 }
 
@@ -234,6 +235,7 @@ void recorder_resume(struct recorder *recorder, uint64_t now)
 	for (size_t i = 0; i < recorder->plan->gate_count; i++)
 		if (recorder->gates[i].rules)
 			gate_resume(&recorder->gates[i], now);
+	recorder->followed.last_readings = plan_late_exits(recorder->plan);
 	recorder->is_paused = false;
 }
 

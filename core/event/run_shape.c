@@ -35,9 +35,14 @@ static bool has_gates(const struct plan *plan)
 	return false;
 }
 
-/* A trigger that crosses tasks would pair one thread's id with another's counts. */
+/*
+ * A trigger that crosses tasks would pair one thread's id with another's counts, and where the
+ * exit is late a thread's own events miss its last reading.
+ */
 static bool gates_must_be_wide(const struct run *run)
 {
+	if (plan_late_exits(run->plan))
+		return true;
 	for (size_t i = 0; i < run->plan->trigger_count; i++)
 		if (source_crosses_tasks(&run->plan->triggers[i]))
 			return true;

@@ -202,3 +202,12 @@ bool plan_gate_is_trace(const struct plan *plan, size_t gate)
 {
 	return source_is_trace(&plan->members[plan->gates[gate].members->index]);
 }
+
+size_t plan_late_exits(const struct plan *plan)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < plan->gate_count; i++)
+		count += plan->gates[i].exit_is_late;
+	return count;
+}

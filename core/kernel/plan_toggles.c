@@ -1,6 +1,7 @@
 #include "kernel/plan.h"
 
 #include "base/memory.h"
+#include "kernel/exit_order.h"
 #include "kernel/refusal.h"
 #include "spec/trigger.h"
 
@@ -208,6 +209,7 @@ static bool join_gate(const struct planner *planner, size_t index, size_t member
 	if (planner->context->user_mode_only && !source_is_trace(source))
 		return refuse_kernel_mode("an exact toggle, which must see context switches,",
 					  planner->error);
+	gate->exit_is_late = !source_is_trace(source) && exit_tracepoint_is_late();
 	return true;
 }
 

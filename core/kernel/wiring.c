@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "kernel/attributes.h"
+#include "kernel/exit_order.h"
 
 /* Counters that are never multiplexed lose nothing by sharing a group, and are read at once. */
 enum {
@@ -219,8 +220,7 @@ static bool add_readers(const struct builder *builder, size_t gate)
 
 	return add_reader(builder, gate, UNIT_SWITCH,
 			  attr_for_reading(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES)) &&
-	       add_tracepoint_reader(builder, gate, UNIT_EXIT,
-				     "events/sched/sched_process_exit/id") &&
+	       add_tracepoint_reader(builder, gate, UNIT_EXIT, EXIT_TRACEPOINT_ID) &&
 	       (!counts_from_exec ||
 		add_tracepoint_reader(builder, gate, UNIT_EXEC, "events/task/task_rename/id"));
 }

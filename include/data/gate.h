@@ -52,6 +52,7 @@ enum succession {
 struct gate_thread {
 	uint32_t key, pid, tid;
 	bool has_opened, is_newborn;
+	bool is_leaving; /* its exit is on record, and its last reading is yet to come */
 	struct gate_thread *prev, *next; /* among the open; prev is NULL if it is not */
 	struct gate_thread *prev_orphan, *next_orphan; /* likewise: its leader has exited */
 	/* The open window: */
@@ -138,6 +139,8 @@ enum succession baseline_advance(struct gate *gate, struct baseline *last,
 				 const struct gate_reading *reading, uint64_t *counts);
 struct gate_thread *gate_thread(struct gate *gate, uint32_t pid, uint32_t tid, uint32_t cpu,
 				bool create);
+/* Ends its window, and forgets it if its exit is on record too. */
+void gate_note_last_reading(struct gate *gate, struct gate_thread *thread, uint64_t now);
 void gate_forget_threads(struct gate *gate);
 void window_trigger(struct gate *gate, struct gate_thread *thread,
 		    const struct gate_reading *reading);

@@ -42,4 +42,5 @@ struct gate_rules {
 	size_t member_count;
 	struct gate_trigger *triggers;
 	size_t trigger_count;
+	bool exit_is_late; /* a thread's last reading may come after the record of its exit */
 };

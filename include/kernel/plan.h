@@ -45,6 +45,9 @@ int plan_find_member(const struct plan *plan, const char *name);
 /* A trace is toggled by the kernel itself, so its gate has no readings. */
 bool plan_gate_is_trace(const struct plan *plan, size_t gate);
 
+/* How many gates may read a thread after the record of its exit. */
+size_t plan_late_exits(const struct plan *plan);
+
 /* Adds the triggers and gates, once the members are there. */
 bool plan_add_toggles(struct plan *plan, const struct plan_request *request,
 		      const struct source_context *context, struct error *error);

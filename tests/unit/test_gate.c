@@ -34,7 +34,7 @@ static void begin(enum gate_mode mode, bool is_cpu_wide)
 		.index = ON, .turns_on = mode != GATE_STOPS, .tells_each_hit = true, .every = 1
 	};
 	triggers[OFF] = (struct gate_trigger){ .index = OFF, .tells_each_hit = true, .every = 1 };
-	rules = (struct gate_rules){ mode, &member, 1, triggers, 2 };
+	rules = (struct gate_rules){ mode, &member, 1, triggers, 2, false };
 	memset(groups, 0, sizeof(groups));
 	assert_true(log_init(&entries, account_of(getuid())));
 	assert_true(gate_init(&gate, &rules, CPUS, is_cpu_wide, &entries));
@@ -269,6 +269,25 @@ static void threads_that_have_exited_take_no_memory(void **state)
 	assert_null(gate.threads);
 }
 
+static void a_last_reading_counts_when_it_follows_the_exit(void **state)
+{
+	struct followed followed = { .last_readings = 1 };
+	const struct entry exit = task_entry(ENTRY_EXIT, A);
+
+	(void)state;
+	begin(GATE_WINDOWS, true);
+	rules.exit_is_late = true;
+	step(A, 0, 1000, ON);
+	note(ENTRY_EXIT, A);
+	step(A, 0, 2, GATE_EXIT);
+	assert_exact(2, 0);
+	assert_null(gate.threads);
+	assert_true(followed_add(&followed, A, false) && followed_note(&followed, &exit));
+	assert_true(followed_admits(&followed, PROCESS, A));
+	followed_note_last_reading(&followed, A);
+	assert_null(followed.threads);
+}
+
 static void a_thread_keeps_its_window_when_exec_gives_it_the_leaders_id(void **state)
 {
 	(void)state;
@@ -335,6 +354,7 @@ int main(void)
 		GATE_TEST(a_reading_overtaken_by_an_interrupts_does_not_count_backwards),
 		GATE_TEST(an_overflow_may_come_in_the_middle_of_a_switch),
 		GATE_TEST(threads_that_have_exited_take_no_memory),
+		GATE_TEST(a_last_reading_counts_when_it_follows_the_exit),
 		GATE_TEST(a_thread_keeps_its_window_when_exec_gives_it_the_leaders_id),
 		GATE_TEST(a_lone_on_leaves_out_what_another_cpu_had_before),
 		GATE_TEST(a_lone_off_acts_even_during_a_loss),

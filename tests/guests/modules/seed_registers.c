@@ -37,9 +37,16 @@ static int __init seed_registers_init(void)
 	return register_kprobe(&before_each_sample);
 }
 
+/* POWER9's driver takes a sample for the kernel's unless SIER says otherwise. */
+static void claim_user_mode(void *unused)
+{
+	mtspr(SPRN_SIER, SIER_SIPR);
+}
+
 static void __exit seed_registers_exit(void)
 {
 	unregister_kprobe(&before_each_sample);
+	on_each_cpu(claim_user_mode, NULL, true);
 }
 
 module_init(seed_registers_init);
