@@ -1,5 +1,6 @@
 /* The picture is complete without its script, so that it also works as a plain image. */
 #include "base/memory.h"
+#include "base/strings.h"
 #include "show/profile_show.h"
 #include "show/stack_list.h"
 
@@ -122,7 +123,7 @@ static bool lay_out(struct graph *graph)
 static const char *xml_entity(const char *at)
 {
 	/* XML also forbids U+FFFE and U+FFFF. */
-	if (!strncmp(at, "\xef\xbf\xbe", 3) || !strncmp(at, "\xef\xbf\xbf", 3))
+	if (starts_with(at, "\xef\xbf\xbe") || starts_with(at, "\xef\xbf\xbf"))
 		return "&#xfffd;";
 	return *at == '<' ? "&lt;" : *at == '>' ? "&gt;" : *at == '&' ? "&amp;" : NULL;
 }

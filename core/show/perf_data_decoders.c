@@ -179,7 +179,7 @@ const struct trace_form *trace_form_of(const struct pmu *pmu)
 	};
 
 	for (size_t i = 0; i < ARRAY_LENGTH(forms); i++)
-		if (!strncmp(pmu->name, forms[i].pmu_prefix, strlen(forms[i].pmu_prefix)))
+		if (starts_with(pmu->name, forms[i].pmu_prefix))
 			return &forms[i];
 	return NULL;
 }

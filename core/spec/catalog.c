@@ -1,5 +1,6 @@
 #include "spec/catalog.h"
 
+#include "base/directory.h"
 #include "base/memory.h"
 #include "spec/pmu.h"
 
@@ -31,7 +32,7 @@ static bool load_pmus(struct catalog *catalog)
 	if (root < 0)
 		return false;
 	catalog->stamp = stamp_of_directory(root, ".");
-	if (!string_list_add_directory(&names, root, "."))
+	if (!directory_list(root, ".", &names))
 		return false;
 	struct pmu *pmus = catalog->pmus = calloc(names.count + 1, sizeof(*pmus));
 
@@ -84,7 +85,7 @@ static bool name_of_sum(const struct catalog *catalog, const struct pmu *pmu,
 		return false;
 	if (pmu->kind != PMU_CORE && strcmp(name, "cpu") == 0)
 		return false;
-	return !bsearch(&key, catalog->pmus, catalog->pmu_count, sizeof(*pmu), names_compare);
+	return !bsearch(&key, catalog->pmus, catalog->pmu_count, sizeof(*pmu), compare_names);
 }
 
 static bool make_directories(struct catalog *catalog)
@@ -100,7 +101,7 @@ static bool make_directories(struct catalog *catalog)
 	}
 	if (catalog->directory_count)
 		qsort(catalog->directories, catalog->directory_count, sizeof(*catalog->directories),
-		      names_compare);
+		      compare_names);
 	return true;
 }
 
@@ -138,7 +139,7 @@ const struct pmu_directory *catalog_directory(const struct catalog *catalog, con
 	if (!catalog->directory_count)
 		return NULL;
 	return bsearch(&name, catalog->directories, catalog->directory_count,
-		       sizeof(*catalog->directories), names_compare);
+		       sizeof(*catalog->directories), compare_names);
 }
 
 const struct pmu_directory *catalog_directory_of(const struct catalog *catalog,

@@ -30,7 +30,7 @@ static void graph_deinit(struct graph *graph)
 
 static struct node *find_node(const struct graph *graph, const char *name)
 {
-	return bsearch(&name, graph->nodes, graph->count, sizeof(*graph->nodes), names_compare);
+	return bsearch(&name, graph->nodes, graph->count, sizeof(*graph->nodes), compare_names);
 }
 
 static bool add_edge(const struct graph *graph, struct node *from, const struct node *to)
@@ -124,9 +124,9 @@ static bool name_nodes(struct graph *graph, const struct event_list *list)
 		return fail_memory(graph->error);
 	for (; graph->count < list->member_count; graph->count++)
 		graph->nodes[graph->count].name = list->members[graph->count].name;
-	qsort(graph->nodes, graph->count, sizeof(*graph->nodes), names_compare);
+	qsort(graph->nodes, graph->count, sizeof(*graph->nodes), compare_names);
 	for (size_t i = 1; i < graph->count; i++)
-		if (names_compare(&graph->nodes[i - 1], &graph->nodes[i]) == 0)
+		if (compare_names(&graph->nodes[i - 1], &graph->nodes[i]) == 0)
 			return fail(graph->error, EINVAL,
 				    "two members are named \"%s\"; drop one, or tell them apart "
 				    "with name=",

@@ -1,5 +1,6 @@
 #include "spec/pmu.h"
 
+#include "base/directory.h"
 #include "base/file.h"
 #include "base/memory.h"
 
@@ -58,7 +59,7 @@ static bool load_values(struct pmu_values *values, int pmu_dir, const char *subd
 	AUTO_STRINGS struct string_list names = { 0 };
 	char path[PATH_MAX];
 
-	if (!string_list_add_directory(&names, pmu_dir, subdirectory))
+	if (!directory_list(pmu_dir, subdirectory, &names))
 		return !is_shortage(errno);
 	for (size_t i = 0; i < names.count; i++) {
 		AUTO_FREE char *contents = NULL;
@@ -106,7 +107,7 @@ static const char *side_file(const struct pmu_values *files, const char *alias, 
 
 	snprintf(name, sizeof(name), "%s.%s", alias, suffix);
 	const struct pmu_value *file =
-		bsearch(&key, files->items, files->count, sizeof(*files->items), names_compare);
+		bsearch(&key, files->items, files->count, sizeof(*files->items), compare_names);
 
 	return file ? file->value : NULL;
 }

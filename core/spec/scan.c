@@ -1,6 +1,7 @@
 #include "spec/scan.h"
 
-#include "spec/names.h"
+#include "base/parse.h"
+#include "base/strings.h"
 
 #include <limits.h>
 #include <stdlib.h>

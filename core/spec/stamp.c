@@ -1,36 +1,26 @@
 /* Tells cheaply whether sysfs has changed, since it sends no notice and keeps no times. */
+#include "base/directory.h"
+#include "base/hash.h"
 #include "spec/pmu.h"
 
 #include "base/memory.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 
-/* FNV-1a */
-static uint64_t hash_bytes(uint64_t hash, const char *bytes, size_t size)
+/* The inode number tells a PMU that went and came back, perhaps with another type. */
+static bool stamp_entry(void *stamp, const char *name, uint64_t inode)
 {
-	for (size_t i = 0; i < size; i++)
-		hash = (hash ^ (unsigned char)bytes[i]) * UINT64_C(0x100000001b3);
-	return hash;
+	*(uint64_t *)stamp += hash_bytes(inode, name, strlen(name));
+	return true;
 }
 
-/* The inode number tells a PMU that went and came back, perhaps with another type. */
 uint64_t stamp_of_directory(int parent, const char *path)
 {
-	AUTO_CLOSE int fd = openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	_Alignas(struct dirent64) char entries[4096];
 	uint64_t stamp = 0;
-	ssize_t size;
 
-	while (fd >= 0 && (size = getdents64(fd, entries, sizeof(entries))) > 0)
-		for (ssize_t at = 0; at < size;) {
-			const struct dirent64 *entry = (const void *)(entries + at);
-
-			stamp += hash_bytes(entry->d_ino, entry->d_name, strlen(entry->d_name));
-			at += entry->d_reclen;
-		}
+	directory_each(parent, path, stamp_entry, &stamp);
 	return stamp;
 }
 

@@ -43,8 +43,7 @@ bool tracepoints_list(struct string_list *names, struct error *error)
 		if (strchr(line, ':') && !starts_with(line, OWN_PROBES) &&
 		    !string_list_add(names, line))
 			return fail_memory(error);
-	if (names->count)
-		qsort(names->items, names->count, sizeof(*names->items), names_compare);
+	string_list_sort(names);
 	return true;
 }
 

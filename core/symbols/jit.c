@@ -1,6 +1,7 @@
 #include "symbols/jit.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "symbols/debug_file.h"
 #include "symbols/lines.h"

@@ -1,9 +1,10 @@
 #include "symbols/kernel.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/memory.h"
+#include "base/strings.h"
 #include "symbols/shared.h"
-#include "symbols/stamp.h"
 #include "symbols/table.h"
 
 enum {
@@ -36,16 +37,11 @@ struct listing {
 	struct text names;
 };
 
-static bool has_prefix(const char *name, const char *prefix)
-{
-	return !strncmp(name, prefix, strlen(prefix));
-}
-
 /* Padding, local labels and the ends of sections only end the function before them. */
 static bool names_a_function(const struct kallsym *symbol)
 {
 	return kallsym_is_code(symbol) && symbol->name[0] != '$' &&
-	       !has_prefix(symbol->name, "__pfx_") && !has_prefix(symbol->name, ".L") &&
+	       !starts_with(symbol->name, "__pfx_") && !starts_with(symbol->name, ".L") &&
 	       strcmp(symbol->name, "_etext") != 0 && strcmp(symbol->name, "_einittext") != 0;
 }
 
@@ -65,7 +61,7 @@ static bool gather(void *context, const struct kallsym *symbol)
 	if (!listing->wants_modules && *symbol->module)
 		return false;
 	if (listing->wants_modules && (!*symbol->module || !strcmp(symbol->module, "[bpf]") ||
-				       has_prefix(symbol->module, "[__builtin")))
+				       starts_with(symbol->module, "[__builtin")))
 		return true;
 	struct line *line = ARRAY_PUSH(listing->lines, listing->count);
 

@@ -1,16 +1,10 @@
 #include "symbols/stamp.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
-
-uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
-{
-	for (size_t i = 0; i < size; i++)
-		hash = (hash ^ ((const unsigned char *)bytes)[i]) * UINT64_C(0x100000001b3) + 1;
-	return hash;
-}
 
 /* A file's owner can set any time, so it is held to a range that leaves room for sums. */
 static int64_t nanoseconds_of(struct timespec time)

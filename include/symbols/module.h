@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/strings.h"
 #include "data/modules.h"
 #include "symbols/image.h"
 #include "symbols/jit.h"
@@ -62,7 +63,7 @@ static inline struct module *module_of(const struct mmap_entry *entry)
 /* Some runtimes map their code from a memfd, to have it writable elsewhere. */
 static inline bool module_may_be_generated(const struct module *module)
 {
-	return module->key.kind == MODULE_JIT || !strncmp(module->key.path, "/memfd:", 7);
+	return module->key.kind == MODULE_JIT || starts_with(module->key.path, "/memfd:");
 }
 
 /* What a module asks of its `modules`. */

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
 /* Tells one state of one file from any other. */
@@ -16,6 +15,3 @@ bool stamp_take(struct stamp *stamp, int fd);
 bool stamp_same_contents(const struct stamp *one, const struct stamp *other);
 /* When the contents were last written, on the sample clock; negative if before the boot. */
 int64_t stamp_written_at(const struct stamp *stamp);
-
-/* Start from 0. */
-uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size);

@@ -1,0 +1,47 @@
+#include "base/strings.h"
+
+#include "base/memory.h"
+
+int compare_names(const void *left, const void *right)
+{
+	return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+bool string_replace(char **owner, const char *string, struct error *error)
+{
+	char *copy = string ? strdup(string) : NULL;
+
+	if (string && !copy)
+		return fail_memory(error);
+	free(*owner);
+	*owner = copy;
+	return true;
+}
+
+bool string_list_add(struct string_list *list, const char *string)
+{
+	char *copy = strdup(string);
+	char **slot = copy ? ARRAY_PUSH(list->items, list->count) : NULL;
+
+	if (!slot) {
+		free(copy);
+		errno = ENOMEM;
+		return false;
+	}
+	*slot = copy;
+	return true;
+}
+
+void string_list_sort(struct string_list *list)
+{
+	if (list->count)
+		qsort(list->items, list->count, sizeof(*list->items), compare_names);
+}
+
+void string_list_deinit(struct string_list *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		free(list->items[i]);
+	free(list->items);
+	*list = (struct string_list){ 0 };
+}

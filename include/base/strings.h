@@ -1,0 +1,26 @@
+#pragma once
+
+#include "base/error.h"
+
+#include <string.h>
+
+static inline bool starts_with(const char *string, const char *prefix)
+{
+	return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+/* Puts a copy of `string` in place of what *owner holds. */
+bool string_replace(char **owner, const char *string, struct error *error);
+/* For qsort() and bsearch() on any array whose items begin with a pointer to their name. */
+int compare_names(const void *left, const void *right);
+
+struct string_list {
+	char **items;
+	size_t count;
+};
+
+/* Sets errno when it fails. */
+bool string_list_add(struct string_list *list, const char *string);
+void string_list_sort(struct string_list *list);
+void string_list_deinit(struct string_list *list);
+#define AUTO_STRINGS __attribute__((cleanup(string_list_deinit)))
