@@ -55,7 +55,7 @@ static const char *scan_u64(const char *word, int base, uint64_t *value)
 {
 	char *end;
 
-	if (!isdigit((unsigned char)*word))
+	if (!(base == 16 ? isxdigit : isdigit)((unsigned char)*word))
 		return NULL;
 	errno = 0;
 	*value = strtoull(word, &end, base);
@@ -65,6 +65,13 @@ static const char *scan_u64(const char *word, int base, uint64_t *value)
 bool parse_u64(const char *word, uint64_t *value)
 {
 	const char *end = scan_u64(word, strncasecmp(word, "0x", 2) ? 10 : 16, value);
+
+	return end && !*end;
+}
+
+bool parse_hex(const char *word, uint64_t *value)
+{
+	const char *end = scan_u64(word, 16, value);
 
 	return end && !*end;
 }

@@ -18,6 +18,17 @@ bool string_replace(char **owner, const char *string, struct error *error)
 	return true;
 }
 
+bool string_take_text(char **owner, struct text *text, struct error *error)
+{
+	char *string = text_take(text);
+
+	if (!string)
+		return fail_memory(error);
+	free(*owner);
+	*owner = string;
+	return true;
+}
+
 bool string_list_add(struct string_list *list, const char *string)
 {
 	char *copy = strdup(string);

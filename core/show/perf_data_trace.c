@@ -1,4 +1,5 @@
 #include "base/memory.h"
+#include "base/order.h"
 #include "show/perf_file.h"
 
 #include <fcntl.h>
@@ -176,7 +177,7 @@ static void add_record(struct perf_data *file, struct traced_cpu *traced,
 
 static int compare_cpus(const void *cpu, const void *traced)
 {
-	return (int)(*(const uint32_t *)cpu - ((const struct traced_cpu *)traced)->cpu);
+	return ORDER(*(const uint32_t *)cpu, ((const struct traced_cpu *)traced)->cpu);
 }
 
 void file_trace_add(struct perf_data *file, const struct entry *entry)

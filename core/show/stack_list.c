@@ -1,5 +1,7 @@
 #include "show/stack_list.h"
 
+#include "base/order.h"
+
 #include <inttypes.h>
 
 static const struct frame *frame_at(const struct stack *stack, size_t level)
@@ -34,7 +36,7 @@ static int compare_stacks(const void *left, const void *right)
 		if (order)
 			return order;
 	}
-	return (a->depth > b->depth) - (a->depth < b->depth);
+	return ORDER(a->depth, b->depth);
 }
 
 static void add_stack(struct stack_list *list, const struct schema *schema, int shown,

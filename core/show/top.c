@@ -1,3 +1,4 @@
+#include "base/order.h"
 #include "data/profile_tables.h"
 #include "show/column_show.h"
 #include "show/profile_show.h"
@@ -11,19 +12,17 @@ struct top_row {
 	size_t column_count;
 };
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int compare_values(const struct value *a, const struct value *b)
 {
 	if (a->type != b->type)
-		return COMPARE(a->type, b->type);
+		return ORDER(a->type, b->type);
 	if (a->type == VALUE_SIGNED)
-		return COMPARE((int64_t)a->number, (int64_t)b->number);
+		return ORDER((int64_t)a->number, (int64_t)b->number);
 	if (!a->bytes)
-		return COMPARE(a->number, b->number);
+		return ORDER(a->number, b->number);
 	const int order = memcmp(a->bytes, b->bytes, MIN(a->size, b->size));
 
-	return order ? order : COMPARE(a->size, b->size);
+	return order ? order : ORDER(a->size, b->size);
 }
 
 static bool get_value(void *context, size_t index, struct value *value)
@@ -40,10 +39,10 @@ static bool get_value(void *context, size_t index, struct value *value)
 static int compare_rows(const void *left, const void *right)
 {
 	struct top_row a = *(const struct top_row *)left, b = *(const struct top_row *)right;
-	int order = COMPARE(b.sum.weight, a.sum.weight);
+	int order = ORDER(b.sum.weight, a.sum.weight);
 
 	if (!order)
-		order = COMPARE(a.member, b.member);
+		order = ORDER(a.member, b.member);
 	for (size_t i = 0; !order && i < a.column_count; i++) {
 		struct value of_a, of_b;
 

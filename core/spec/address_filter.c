@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 
-#define SEPARATORS ",\n" BLANKS
 #define WORD_ENDS "/@#" SEPARATORS
 
 enum {
@@ -95,8 +94,7 @@ static bool take_point(const char **at, const char *start, uint64_t *number, cha
 			return fail_syntax(start, "lacks a number after #", error);
 		text_printf(&name, "#%" PRIu64, occurrence);
 	}
-	*symbol = text_take(&name);
-	return *symbol || fail_memory(error);
+	return string_take_text(symbol, &name, error);
 }
 
 static bool take_path(const char **at, const char *start, char **path,
@@ -192,8 +190,7 @@ static bool parse_filters(struct address_filters *filters, const char *at,
 			return false;
 		show_filter(filter, &text);
 	}
-	filters->text = text_take(&text);
-	return filters->text || fail_memory(error);
+	return string_take_text(&filters->text, &text, error);
 }
 
 bool address_filters_parse(struct address_filters *filters, const char *text,

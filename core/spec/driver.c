@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#define SEPARATORS ",\n" BLANKS
-
 static void put_if_present(struct encoding *encoding, const char *name, uint64_t value)
 {
 	const struct pmu_field *field = pmu_field(encoding->pmu, name);

@@ -6,8 +6,6 @@
 #include <stdio.h>
 #include <strings.h>
 
-#define SEPARATORS ",\n" BLANKS
-
 /* A member as scanned. Its group's modifiers come after it, so it is resolved later. */
 struct pending {
 	struct phrase phrase;
@@ -291,8 +289,7 @@ static bool parse_items(struct list_parser *parser)
 	if (!parser->list->member_count)
 		return fail(scanner->error, EINVAL,
 			    "the list is empty; write events separated by commas, or default");
-	parser->list->text = text_take(&parser->text);
-	return parser->list->text || fail_memory(scanner->error);
+	return string_take_text(&parser->list->text, &parser->text, scanner->error);
 }
 
 bool event_list_parse(struct event_list *list, const char *text, size_t member_limit,

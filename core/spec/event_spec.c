@@ -74,13 +74,6 @@ static bool make_encodings(struct event_spec *spec, struct error *error)
 	return true;
 }
 
-static bool take_text(struct text *text, char **owner, struct error *error)
-{
-	free(*owner);
-	*owner = text_take(text);
-	return *owner || fail_memory(error);
-}
-
 /* The path must also read back in a list and in a trigger, where more characters end it. */
 static bool anchor_place(struct phrase *phrase, const struct scanner *scanner)
 {
@@ -122,7 +115,7 @@ static bool anchor_trigger(struct term *term, const struct scanner *outer)
 	phrase_show(&phrase, SHOW_ALONE, NULL, &text);
 	if (filter)
 		text_printf(&text, " if %s", filter);
-	return take_text(&text, &term->value, outer->error);
+	return string_take_text(&term->value, &text, outer->error);
 }
 
 static bool copy_toggle(struct term *term, struct event_spec *spec, const struct scanner *scanner)
@@ -169,7 +162,7 @@ static bool derive_name(const struct phrase *phrase, const struct event_spec *sp
 	phrase_show_name(phrase, &text);
 	if (!text.length)
 		text_add(&text, spec->directory->name);
-	return take_text(&text, name, error);
+	return string_take_text(name, &text, error);
 }
 
 static bool fit_name(char *name, const struct scanner *scanner)
@@ -211,7 +204,7 @@ static bool show_into(const struct phrase *phrase, enum phrase_style style,
 	AUTO_TEXT struct text text = { 0 };
 
 	phrase_show(phrase, style, spec->directory, &text);
-	return take_text(&text, owner, error);
+	return string_take_text(owner, &text, error);
 }
 
 /* Modifiers need a word to follow, and joined to a bare probe they could make it another event. */

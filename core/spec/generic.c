@@ -209,12 +209,7 @@ void generic_offer(bool hardware, struct suggestion *suggestion)
 
 bool raw_event_parse(const char *word, uint64_t *config)
 {
-	char number[sizeof("0x") + 16];
-
 	/* As in perf, "read" is a word and not the event 0xead. */
-	if ((*word != 'r' && *word != 'R') || strcasecmp(word, "read") == 0)
-		return false;
-	word += strncasecmp(word + 1, "0x", 2) == 0 ? 3 : 1;
-	return snprintf(number, sizeof(number), "0x%s", word) < (int)sizeof(number) &&
-	       parse_u64(number, config);
+	return (*word == 'r' || *word == 'R') && strcasecmp(word, "read") != 0 &&
+	       parse_hex(word + 1, config);
 }

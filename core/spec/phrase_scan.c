@@ -109,7 +109,7 @@ static bool scan_slashes(struct phrase *phrase, struct scanner *scanner)
 
 	phrase->has_slashes = true;
 	for (;;) {
-		scanner->at += strspn(scanner->at, ",\n" BLANKS);
+		scanner->at += strspn(scanner->at, SEPARATORS);
 		if (take_prefix(&scanner->at, "/"))
 			return scan_trailing_modifiers(phrase, scanner);
 		if (!*scanner->at)
@@ -168,7 +168,7 @@ static bool scan_rest(struct phrase *phrase, struct scanner *scanner)
 		const bool after_blank = is_in(*scanner->at, BLANKS);
 
 		scanner->at = skip_blanks(scanner->at);
-		const char *next = scanner->at + strspn(scanner->at, ",\n" BLANKS);
+		const char *next = scanner->at + strspn(scanner->at, SEPARATORS);
 		bool scanned;
 
 		if (!*next || (scanner->in_list &&

@@ -263,7 +263,5 @@ bool arguments_scan(struct phrase *phrase, struct scanner *scanner)
 			    ARGUMENTS_LENGTH_MAX);
 	text_printf(&arguments, "%s%s%.*s", earlier, *earlier ? " " : "", (int)length, scanner->at);
 	scanner->at += length;
-	return arguments.failed ? fail_memory(scanner->error)
-				: string_replace(&phrase->place.arguments, text_string(&arguments),
-						 scanner->error);
+	return string_take_text(&phrase->place.arguments, &arguments, scanner->error);
 }

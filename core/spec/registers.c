@@ -6,11 +6,10 @@
 
 #include <inttypes.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <strings.h>
 #include <sys/auxv.h>
 
-#define SEPARATORS ",|\n" BLANKS
+#define NAME_SEPARATORS "|" SEPARATORS
 #define BIT(n) (UINT64_C(1) << (n))
 #define BITS(first, last) ((UINT64_MAX >> (63 - (last))) & ~(BIT(first) - 1))
 
@@ -206,12 +205,7 @@ static bool check_present(const struct register_set *set, const char *word, uint
 /* A mask without its 0x has to stand alone, so that a misspelt name in a list is not one. */
 static bool parse_mask(const char *word, bool is_alone, uint64_t *bits)
 {
-	char number[sizeof("0x") + 16];
-
-	if (strncasecmp(word, "0x", 2) == 0)
-		return parse_u64(word, bits);
-	return is_alone && snprintf(number, sizeof(number), "0x%s", word) < (int)sizeof(number) &&
-	       parse_u64(number, bits);
+	return (is_alone || strncasecmp(word, "0x", 2) == 0) && parse_hex(word, bits);
 }
 
 static bool parse_word(const struct register_set *set, const char *word, bool is_alone,
@@ -234,10 +228,10 @@ static bool parse_word(const struct register_set *set, const char *word, bool is
 bool registers_parse(const struct register_set *set, const char *text, uint64_t *mask,
 		     struct error *error)
 {
-	const bool is_alone = !strpbrk(text, SEPARATORS);
+	const bool is_alone = !strpbrk(text, NAME_SEPARATORS);
 	uint64_t all = 0;
 
-	while (*(text += strspn(text, SEPARATORS))) {
+	while (*(text += strspn(text, NAME_SEPARATORS))) {
 		AUTO_FREE char *word = NULL;
 		uint64_t bits;
 
@@ -246,7 +240,7 @@ bool registers_parse(const struct register_set *set, const char *text, uint64_t 
 				    "\"%.*s\": pmufs knows the registers of x86-64, arm64 and "
 				    "powerpc only",
 				    EXCERPT(text));
-		if (!take_bytes(&text, strcspn(text, SEPARATORS), &word, error) ||
+		if (!take_bytes(&text, strcspn(text, NAME_SEPARATORS), &word, error) ||
 		    !parse_word(set, word, is_alone, &bits, error))
 			return false;
 		all |= bits;

@@ -124,9 +124,7 @@ bool path_anchor(char **path, const char *working_directory, struct error *error
 		const char *rest = skip_dots(*path, working_directory, &length);
 
 		text_printf(&absolute, "%.*s/%s", (int)length, working_directory, rest);
-		if (absolute.failed)
-			return fail_memory(error);
-		if (!string_replace(path, text_string(&absolute), error))
+		if (!string_take_text(path, &absolute, error))
 			return false;
 	}
 	return strlen(*path) < PATH_MAX ||

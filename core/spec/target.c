@@ -7,7 +7,6 @@
 #include <limits.h>
 #include <strings.h>
 
-#define SEPARATORS ",\n" BLANKS
 #define FORMS "all, pid N, tid N, cgroup PATH, self exec or none, then perhaps cpus LIST"
 
 static const char *const kind_names[] = {

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/order.h"
 #include "base/strings.h"
 #include "symbols/shared.h"
 #include "symbols/table.h"
@@ -86,8 +87,8 @@ static int compare_lines(const void *first, const void *second)
 	const struct line *one = first, *other = second;
 
 	if (one->address != other->address)
-		return one->address > other->address ? 1 : -1;
-	return (one->name > other->name) - (one->name < other->name);
+		return ORDER(one->address, other->address);
+	return ORDER(one->name, other->name);
 }
 
 static void add_owner(struct kernel_table *table, uint64_t start, const char *name)

@@ -5,6 +5,7 @@
 #include "symbols/plt.h"
 
 #include "base/memory.h"
+#include "base/order.h"
 
 #include <stdio.h>
 
@@ -78,7 +79,7 @@ static int compare_slots(const void *first, const void *second)
 {
 	const struct stub *one = first, *other = second;
 
-	return (one->slot > other->slot) - (one->slot < other->slot);
+	return ORDER(one->slot, other->slot);
 }
 
 static void name_stub(void *context, const struct elf_symbol *import)

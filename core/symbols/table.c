@@ -1,6 +1,7 @@
 #include "symbols/table.h"
 
 #include "base/memory.h"
+#include "base/order.h"
 #include "symbols/demangle.h"
 
 enum {
@@ -36,8 +37,6 @@ void symbol_table_add(struct symbol_table *table, uint64_t start, uint64_t size,
 	*symbol = (struct symbol){ start, (uint32_t)size, (uint32_t)table->names.length };
 	text_add_bytes(&table->names, name, strlen(name) + 1);
 }
-
-#define ORDER(one, other) (((one) > (other)) - ((one) < (other)))
 
 /* The name that people expect comes first: lseek before lseek64, __lseek and llseek. */
 static int compare_aliases(const char *one, const char *other)

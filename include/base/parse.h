@@ -13,6 +13,8 @@ char *clean_lines(const char *bytes, size_t size, struct error *error);
 
 /* Decimal (also with leading zeros) or 0x hex; the whole string, and no overflow. */
 bool parse_u64(const char *word, uint64_t *value);
+/* The same for hex, where the 0x may be left out. */
+bool parse_hex(const char *word, uint64_t *value);
 /* Bytes, with an optional K, M or G (also KB or KiB, in any case), each a power of 1024. */
 bool parse_size(const char *word, uint64_t *bytes, struct error *error);
 /* A decimal number, perhaps with a fraction, and a unit: ns, us, ms, s, m, h or d. */

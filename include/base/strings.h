@@ -1,8 +1,7 @@
 #pragma once
 
 #include "base/error.h"
-
-#include <string.h>
+#include "base/text.h"
 
 static inline bool starts_with(const char *string, const char *prefix)
 {
@@ -11,6 +10,8 @@ static inline bool starts_with(const char *string, const char *prefix)
 
 /* Puts a copy of `string` in place of what *owner holds. */
 bool string_replace(char **owner, const char *string, struct error *error);
+/* The same with the contents of `text`, which is left empty. */
+bool string_take_text(char **owner, struct text *text, struct error *error);
 /* For qsort() and bsearch() on any array whose items begin with a pointer to their name. */
 int compare_names(const void *left, const void *right);
 

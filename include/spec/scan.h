@@ -6,6 +6,7 @@
 #include "base/text.h"
 
 #define BLANKS " \t"
+#define SEPARATORS ",\n" BLANKS
 #define DIGITS "0123456789"
 #define IDENTIFIER_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_" DIGITS
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/ref.h"
+#include "base/slot.h"
 #include "data/entry.h"
 
 #include <stddef.h>
@@ -29,5 +30,5 @@ const struct mapping *space_find(const struct space *space, uint64_t address);
 /* A number of `bits` bits, for caches of what lies at an address. */
 static inline size_t space_hash(uint64_t id, uint64_t address, unsigned int bits)
 {
-	return (size_t)(((address ^ id << 20) * UINT64_C(0x9e3779b97f4a7c15)) >> (64 - bits));
+	return slot_of(address ^ id << 20, bits);
 }
