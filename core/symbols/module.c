@@ -1,6 +1,7 @@
 #include "symbols/module.h"
 
 #include "base/clock.h"
+#include "base/lock.h"
 #include "base/memory.h"
 #include "symbols/cfi.h"
 #include "symbols/stamp.h"
@@ -124,7 +125,7 @@ static void load_cfi(struct module *module, struct version *version)
 
 static struct image *image_at(struct module *module, uint64_t mapped_at, bool wants_cfi)
 {
-	pthread_mutex_lock(&module->lock);
+	HOLD(&module->lock);
 	struct version *version = version_at(module, mapped_at);
 
 	if (version && !version->tried_image)
@@ -133,7 +134,6 @@ static struct image *image_at(struct module *module, uint64_t mapped_at, bool wa
 
 	if (image && wants_cfi && !version->tried_cfi)
 		load_cfi(module, version);
-	pthread_mutex_unlock(&module->lock);
 	return image;
 }
 
@@ -151,10 +151,9 @@ struct cfi *module_cfi(struct module *module, uint64_t mapped_at)
 
 const struct outline *module_outline(struct module *module, uint64_t mapped_at)
 {
-	pthread_mutex_lock(&module->lock);
+	HOLD(&module->lock);
 	const struct version *version = version_at(module, mapped_at);
 
-	pthread_mutex_unlock(&module->lock);
 	return version ? &version->outline : NULL;
 }
 
@@ -179,31 +178,29 @@ const char *module_jit_name(struct module *module, uint64_t address, uint64_t bo
 			    uint64_t *start)
 {
 	struct jit_map *map = &module->jit;
-	const char *name = NULL;
 
-	pthread_mutex_lock(&module->lock);
+	HOLD(&module->lock);
 	if (born > map->born) {
 		if (map->read_at)
 			module_hold(module, -1);
 		jit_map_restart(map, born);
 	}
-	if (born == map->born) {
-		if (time > map->read_at)
-			read_jit_map(module);
-		name = jit_map_name(map, address, start);
-		/* Some runtimes write their map late, or only when asked. */
-		if (!name && clock_now() - map->read_at > jit_retry_interval) {
-			read_jit_map(module);
-			name = jit_map_name(map, address, start);
-		}
-	}
-	pthread_mutex_unlock(&module->lock);
-	return name;
+	if (born != map->born)
+		return NULL;
+	if (time > map->read_at)
+		read_jit_map(module);
+	const char *name = jit_map_name(map, address, start);
+
+	if (name || clock_now() - map->read_at <= jit_retry_interval)
+		return name;
+	/* Some runtimes write their map late, or only when asked. */
+	read_jit_map(module);
+	return jit_map_name(map, address, start);
 }
 
 void module_secure(struct module *module)
 {
-	pthread_mutex_lock(&module->lock);
+	HOLD(&module->lock);
 	if (module->key.kind == MODULE_JIT) {
 		int fd = module_open(module);
 
@@ -211,7 +208,6 @@ void module_secure(struct module *module)
 	} else {
 		look_at_file(module);
 	}
-	pthread_mutex_unlock(&module->lock);
 }
 
 void module_unload(struct module *module)

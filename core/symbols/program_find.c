@@ -127,6 +127,6 @@ char *program_find(const struct file_access *access, const char *name, struct er
 	char *path = cache.failed ? NULL : strdup(name[0] == '/' ? name : search.path);
 
 	if (!path)
-		error_set(error, ENOMEM, "out of memory");
+		(void)fail_memory(error);
 	return path;
 }

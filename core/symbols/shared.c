@@ -1,8 +1,7 @@
 #include "symbols/shared.h"
 
+#include "base/lock.h"
 #include "base/memory.h"
-
-#include <pthread.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct shared *items;
@@ -11,12 +10,9 @@ struct shared *shared_find(const uint64_t key[SHARED_KEY_WORDS])
 {
 	struct shared *item;
 
-	pthread_mutex_lock(&lock);
+	HOLD(&lock);
 	HASH_FIND(hh, items, key, sizeof(item->key), item);
-	if (item && !ref_try_get(&item->ref))
-		item = NULL;
-	pthread_mutex_unlock(&lock);
-	return item;
+	return item && ref_try_get(&item->ref) ? item : NULL;
 }
 
 static void release(struct ref *ref)
@@ -37,7 +33,6 @@ void shared_publish(struct shared *item, const uint64_t key[SHARED_KEY_WORDS],
 	ref_init(&item->ref, release);
 	memcpy(item->key, key, sizeof(item->key));
 	item->destroy = destroy;
-	pthread_mutex_lock(&lock);
+	HOLD(&lock);
 	HASH_ADD(hh, items, key, sizeof(item->key), item);
-	pthread_mutex_unlock(&lock);
 }
