@@ -2,7 +2,6 @@
 #include "spec/generic.h"
 #include "spec/phrase.h"
 #include "spec/pmu.h"
-#include "spec/tracepoints.h"
 #include "spec/vendor.h"
 
 #include <limits.h>
@@ -117,7 +116,6 @@ static bool take_unit(const struct encoder *encoder, const struct pmu_alias *ali
 			    spec->directory->name, alias->name, encoder->pmu->name);
 	spec->scale = alias->scale;
 	spec->is_gauge = alias->is_gauge;
-	spec->is_per_package = alias->is_per_package;
 	return string_replace(&spec->unit, alias->unit, encoder->error);
 }
 

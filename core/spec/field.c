@@ -62,7 +62,7 @@ void field_show(const struct pmu_field *field, struct text *out)
 	cpus_show(&bits, out);
 }
 
-uint64_t field_maximum(const struct pmu_field *field)
+static uint64_t field_maximum(const struct pmu_field *field)
 {
 	return UINT64_MAX >> (64 - __builtin_popcountll(field->mask));
 }

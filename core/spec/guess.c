@@ -33,9 +33,8 @@ static bool choose(struct lookup *lookup, const char *directory)
 		return fail_without_pmu(directory, lookup->error);
 	return fail(lookup->error, EOPNOTSUPP,
 		    "\"%.100s\" needs a hardware PMU, and this machine has none (a virtual machine "
-		    "often "
-		    "does not); software/ has cpu-clock and task-clock for time, and `pmus` lists "
-		    "the rest",
+		    "often does not); software/ has cpu-clock and task-clock for time, and `pmus` "
+		    "lists the rest",
 		    lookup->word);
 }
 

@@ -5,7 +5,8 @@
 
 #define KEY_CHARACTERS IDENTIFIER_CHARACTERS "-"
 
-bool is_closing_slash(const char *at)
+/* Whether `at` is a slash that only modifiers follow. */
+static bool is_closing_slash(const char *at)
 {
 	if (*at++ != '/')
 		return false;

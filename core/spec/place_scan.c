@@ -255,8 +255,8 @@ bool arguments_scan(struct phrase *phrase, struct scanner *scanner)
 	if (!is_argument(scanner->at, length, phrase->kind == PHRASE_KPROBE))
 		return fail(scanner->error, EINVAL,
 			    "\"%.*s\" is not an argument, [NAME=]FETCH[:TYPE] as in "
-			    "path=+0(%%di):string; "
-			    "a term such as period=1 follows a comma, not a space",
+			    "path=+0(%%di):string; a term such as period=1 follows a comma, "
+			    "not a space",
 			    EXCERPT(scanner->at));
 	if (strlen(earlier) + length >= ARGUMENTS_LENGTH_MAX)
 		return fail(scanner->error, EFBIG, "a probe's arguments take at most %d bytes",

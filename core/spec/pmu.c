@@ -147,7 +147,6 @@ static bool add_alias(struct pmu *pmu, const struct pmu_values *files, const str
 		.scale = scale,
 		.unit = unit ? strdup(unit) : NULL,
 		.is_gauge = side_file(files, file->name, "snapshot"),
-		.is_per_package = side_file(files, file->name, "per-pkg"),
 	};
 	errno = ENOMEM;
 	return alias->name && alias->terms && (!unit || alias->unit);

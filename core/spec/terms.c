@@ -106,8 +106,7 @@ static bool needs_trace(const struct term *term, const struct event_spec *spec, 
 	return spec->directory->pmus[0]->kind == PMU_TRACE ||
 	       fail(error, EINVAL,
 		    "\"%s\" is for a hardware trace (cs_etm, intel_pt, arm_spe), which %s does not "
-		    "make; "
-		    "mmap-pages= sizes the rings of samples",
+		    "make; mmap-pages= sizes the rings of samples",
 		    term->key, spec->directory->name);
 }
 

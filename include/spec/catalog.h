@@ -32,7 +32,7 @@ struct pmu_alias {
 	char *terms;
 	double scale; /* 0 if there is none */
 	char *unit;
-	bool is_gauge, is_per_package;
+	bool is_gauge;
 };
 
 /* A file of caps/ or sinks/. */

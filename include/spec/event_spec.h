@@ -62,8 +62,7 @@ struct event_spec {
 	char *sink, *configuration; /* what a CoreSight event chose, or NULL */
 	double scale;		    /* 0 if sysfs gives none */
 	char *unit;
-	bool is_gauge;	     /* sysfs's .snapshot: a reading is a level, not a running total */
-	bool is_per_package; /* sysfs's .per-pkg: each CPU of a package reads the same counter */
+	bool is_gauge; /* sysfs's .snapshot: a reading is a level, not a running total */
 	struct string_list trigger_on, trigger_off; /* as for toggle_on, or members' names */
 	struct string_list starts, stops; /* on= and off=: the members that this one toggles */
 	bool is_default;		  /* it came from `default`, so it may be left out */

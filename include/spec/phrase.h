@@ -84,8 +84,6 @@ bool is_toggle_key(const char *key);
 
 /* phrase_scan.c; start from a zeroed phrase, and deinit it also after a failure. */
 bool phrase_scan(struct phrase *phrase, struct scanner *scanner);
-/* Whether `at` is a slash that only modifiers follow. */
-bool is_closing_slash(const char *at);
 bool starts_assignment(const char *at);
 
 /* place_scan.c */

@@ -32,7 +32,6 @@ void pmu_offer_fields(const struct pmu *pmu, struct suggestion *suggestion);
 /* The text of a format file, such as config:0-7,21. Leaves the name alone. */
 bool field_parse(struct pmu_field *field, const char *format);
 void field_show(const struct pmu_field *field, struct text *out);
-uint64_t field_maximum(const struct pmu_field *field);
 uint64_t field_get(const struct pmu_field *field, const union attr *attr);
 /* Replaces the field's bits. */
 void field_put(const struct pmu_field *field, uint64_t value, union attr *attr);

@@ -98,11 +98,12 @@ static void a_malformed_file_costs_only_itself(void **state)
 	assert_int_equal(catalog->pmu_count, 1);
 	assert_int_equal(catalog->pmus->field_count, 2);
 	assert_true(catalog->pmus->has_cpus && !cpus_count(&catalog->pmus->cpus));
-	assert_true(spec.is_gauge && spec.is_per_package);
+	assert_true(spec.is_gauge);
 	assert_int_equal(spec.encodings->attr.perf.config1, 5);
 	EXPECT_REFUSED(catalog, "p", { "wide", EINVAL, "sysfs defines" },
 		       { "odd", EINVAL, "no field \"far\"" }, { "scaled", ENOENT, "no event" },
-		       { "good.snapshot", ENOENT, "no event" });
+		       { "good.snapshot", ENOENT, "no event" },
+		       { "good.per-pkg", ENOENT, "no event" });
 	ref_put(&catalog->ref);
 }
 

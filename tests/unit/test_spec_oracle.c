@@ -101,7 +101,8 @@ static void compare_field(const struct catalog *catalog, const char *sysfs, cons
 	char event[PATH_MAX];
 
 	snprintf(event, sizeof(event), "%s/%s=%#llx/", pmu->name, field->name,
-		 (unsigned long long)(field_maximum(field) & UINT64_C(0x9e3779b97f4a7d15)));
+		 (unsigned long long)(UINT64_C(0x9e3779b97f4a7d15) &
+				      UINT64_MAX >> (64 - __builtin_popcountll(field->mask))));
 	compare(catalog, sysfs, event);
 }
 
