@@ -172,3 +172,8 @@ const struct pmu_directory *catalog_find_directory(const struct catalog *catalog
 		directory = find_with(catalog, "", word, length, "_0");
 	return directory;
 }
+
+bool directories_have_same_pmus(const struct pmu_directory *left, const struct pmu_directory *right)
+{
+	return left->pmu_count == right->pmu_count && left->pmus[0] == right->pmus[0];
+}

@@ -91,3 +91,6 @@ const struct pmu_directory *catalog_directory_of(const struct catalog *catalog,
 						 const struct pmu *pmu);
 /* As perf reads the word before a slash: in any case, `imc` or `uncore_imc_*` for uncore_imc. */
 const struct pmu_directory *catalog_find_directory(const struct catalog *catalog, const char *word);
+/* As `cpu` and a lone core PMU of another name do. */
+bool directories_have_same_pmus(const struct pmu_directory *left,
+				const struct pmu_directory *right);

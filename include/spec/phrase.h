@@ -144,7 +144,7 @@ bool driver_describe(struct event_spec *spec, struct error *error);
 bool fail_without_driver(const struct pmu_directory *directory, const char *setting,
 			 struct error *error);
 
-/* event_spec.c; a failure leaves nothing in `spec`. */
+/* phrase_resolve.c; a failure leaves nothing in `spec`. */
 bool phrase_resolve(struct phrase *phrase, struct event_spec *spec, const struct scanner *scanner);
 
 /* list_toggles.c: refuses duplicate names, toggles of no member, and cycles. */
