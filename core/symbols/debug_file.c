@@ -7,8 +7,6 @@
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
-static const off_t checksummed_size_max = (off_t)2 << 30;
-
 struct search {
 	const struct origin *origin;
 	const struct build_id *build_id;
@@ -26,24 +24,28 @@ int open_in_root(const struct file_access *access, uint32_t pid, const char *pat
 	return access->open(access->context, rooted);
 }
 
+#ifdef HAVE_ZLIB
+#include <zlib.h>
+
 static bool has_checksum(int fd, uint32_t wanted)
 {
-	uint32_t table[256], crc = UINT32_MAX;
+	const off_t size_max = (off_t)2 << 30;
 	unsigned char block[16384];
 	ssize_t size = -1;
+	uLong crc = 0;
 
-	for (uint32_t i = 0; i < ARRAY_LENGTH(table); i++) {
-		table[i] = i;
-		for (int bit = 0; bit < 8; bit++)
-			table[i] = table[i] >> 1 ^ (table[i] & 1 ? 0xedb88320 : 0);
-	}
-	for (off_t at = 0;
-	     at < checksummed_size_max && (size = pread(fd, block, sizeof(block), at)) > 0;
+	for (off_t at = 0; at < size_max && (size = pread(fd, block, sizeof(block), at)) > 0;
 	     at += size)
-		for (ssize_t i = 0; i < size; i++)
-			crc = table[(crc ^ block[i]) & 0xff] ^ crc >> 8;
-	return size == 0 && ~crc == wanted;
+		crc = crc32(crc, block, (uInt)size);
+	return size == 0 && crc == wanted;
 }
+#else
+static bool has_checksum(int fd, uint32_t wanted)
+{
+	(void)fd, (void)wanted;
+	return false;
+}
+#endif
 
 static bool matches(const struct search *search, int fd)
 {
