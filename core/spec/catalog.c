@@ -3,6 +3,7 @@
 #include "base/directory.h"
 #include "base/memory.h"
 #include "spec/pmu.h"
+#include "spec/scan.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -69,23 +70,43 @@ static bool add_to_directory(struct catalog *catalog, const char *name, const st
 	return slot && directory->name;
 }
 
+/* The length of an uncore PMU's name before a last _SUFFIX made of `digits`; 0 if it has none. */
+static size_t stem_length(const struct pmu *pmu, const char *digits)
+{
+	const char *suffix = strrchr(pmu->name, '_');
+
+	if (pmu->kind != PMU_UNCORE || !suffix || !suffix[1] ||
+	    suffix[1 + strspn(suffix + 1, digits)])
+		return 0;
+	return (size_t)(suffix - pmu->name);
+}
+
+/* Some drivers number in hex, but a word such as the df of amd_df is no number. */
+static size_t numbered_stem_length(const struct catalog *catalog, const struct pmu *pmu)
+{
+	const size_t length = stem_length(pmu, DIGITS "abcdef");
+
+	for (size_t i = 0; length && i < catalog->pmu_count; i++)
+		if (stem_length(&catalog->pmus[i], DIGITS) == length &&
+		    strncmp(catalog->pmus[i].name, pmu->name, length) == 0)
+			return length;
+	return 0;
+}
+
 /* The directory in which a PMU is added to its siblings; false if there is none. */
 static bool name_of_sum(const struct catalog *catalog, const struct pmu *pmu,
 			char name[NAME_MAX + 1])
 {
-	const char *number = strrchr(pmu->name, '_');
+	const bool is_core = pmu->kind == PMU_CORE;
 	const char *key = name;
 
-	if (pmu->kind == PMU_CORE)
+	if (is_core)
 		snprintf(name, NAME_MAX + 1, "cpu");
-	else if (pmu->kind == PMU_UNCORE && number && number > pmu->name && number[1] &&
-		 !number[1 + strspn(number + 1, "0123456789")])
-		snprintf(name, NAME_MAX + 1, "%.*s", (int)(number - pmu->name), pmu->name);
 	else
-		return false;
-	if (pmu->kind != PMU_CORE && strcmp(name, "cpu") == 0)
-		return false;
-	return !bsearch(&key, catalog->pmus, catalog->pmu_count, sizeof(*pmu), compare_names);
+		snprintf(name, NAME_MAX + 1, "%.*s", (int)numbered_stem_length(catalog, pmu),
+			 pmu->name);
+	return *name && (is_core || strcmp(name, "cpu") != 0) &&
+	       !bsearch(&key, catalog->pmus, catalog->pmu_count, sizeof(*pmu), compare_names);
 }
 
 static bool make_directories(struct catalog *catalog)

@@ -107,6 +107,25 @@ static void a_malformed_file_costs_only_itself(void **state)
 	ref_put(&catalog->ref);
 }
 
+static void a_sum_has_the_siblings_numbered_in_hex(void **state)
+{
+	static const char *const names[] = { "amd_df", "dwc_rootport_3018", "dwc_rootport_30a8",
+					     "dwc_rootport_c0" };
+	char path[64];
+
+	FOR_EACH_ROW(name, names) {
+		snprintf(path, sizeof(path), "%s/type", *name);
+		put_file(*state, path, "30");
+		snprintf(path, sizeof(path), "%s/cpumask", *name);
+		put_file(*state, path, "0");
+	}
+	struct catalog *catalog = load_catalog(*state);
+
+	assert_int_equal(catalog_directory(catalog, "dwc_rootport")->pmu_count, 3);
+	assert_null(catalog_directory(catalog, "amd"));
+	ref_put(&catalog->ref);
+}
+
 static void changes_are_noticed(void **state)
 {
 	static const char *const changes[][2] = {
@@ -161,6 +180,7 @@ int main(void)
 		cmocka_unit_test(info_describes_the_pmu),
 		cmocka_unit_test(every_available_name_parses),
 		SCRATCH_TEST(a_malformed_file_costs_only_itself),
+		SCRATCH_TEST(a_sum_has_the_siblings_numbered_in_hex),
 		SCRATCH_TEST(changes_are_noticed),
 		cmocka_unit_test(the_attribute_is_shown_whole),
 	};
