@@ -42,11 +42,24 @@ struct term *phrase_event_term(const struct phrase *phrase)
 	return NULL;
 }
 
+/* As in period=100,000 or call-graph=dwarf,8192, where it would silently replace the event. */
+static bool is_rest_of_value(const struct phrase *phrase, const struct term *term)
+{
+	const size_t digits = strspn(term->key, DIGITS);
+
+	return term > phrase->terms && digits >= 3 && digits == strcspn(term->key, ":");
+}
+
 bool phrase_claim_event(struct phrase *phrase, struct term *term, struct error *error)
 {
 	const struct term *first = phrase_event_term(phrase);
 	struct suggestion suggestion = { .wanted = term->key };
 
+	if (is_rest_of_value(phrase, term))
+		return fail(error, EINVAL,
+			    "\"%.100s\" after a comma is a term of its own; write numbers without "
+			    "commas, a stack's size as stack-size=N, and a raw event as config=N",
+			    term->key);
 	if (!first || first == term) {
 		term->role = TERM_EVENT;
 		return true;

@@ -24,6 +24,8 @@ static void names_and_fields_encode(void **state)
 		{ "cpu", "branch-misses", 0, 5, 0 },
 		{ "cpu", "branch-load-misses", 3, 0x10005, 0 },
 		{ "cpu", "r003c", 4, 0x3c, 0 },
+		{ "cpu", "424,period=100000", 4, 424, 0 },
+		{ "cpu", "period=100000,0x1a8", 4, 0x1a8, 0 },
 		{ "cpu", "0x1a8:u", 4, 0x1a8, 0 },
 		{ "cpu", "Event = 0x1c7 , UMASK=2", 4, 0x1000002c7, 0 },
 		{ "cpu", "event=0xff\nevent=1:u", 4, 1, 0 },
@@ -313,6 +315,11 @@ static void refusals_show_the_way_out(void **state)
 		       { "iTLB-stores", ENOENT, "no event" },
 		       { "bus-cycles,edge", EINVAL, "generic event" },
 		       { "cpu/period=1/", EINVAL, "no event" });
+	EXPECT_REFUSED(fixture(SERVER), "cpu",
+		       { "event=0x3c,period=100,000", EINVAL, "without commas" },
+		       { "cpu/event=0x3c,call-graph=dwarf,8192/", EINVAL, "stack-size=" });
+	EXPECT_REFUSED(fixture(SERVER), "software",
+		       { "config=2,period=1,000", EINVAL, "without commas" });
 	EXPECT_REFUSED(fixture(SERVER), "hv", { "walks", EINVAL, "walks,domain=N,core=N" });
 	EXPECT_REFUSED(fixture(GUEST), "software", { "cycles", EOPNOTSUPP, "cpu-clock" },
 		       { "cpu/event=1/", EOPNOTSUPP, "cpu-clock" });
