@@ -40,6 +40,12 @@ static bool fail_unexpected(const struct scanner *scanner)
 		EXCERPT(scanner->at));
 }
 
+/* A name may hold blanks, but must not swallow a term or a comment that a blank put after it. */
+static bool starts_stray_term(const char *at)
+{
+	return is_in(*at, BLANKS) && (at[1] == '#' || starts_assignment(at + 1));
+}
+
 static size_t value_length(const struct phrase *phrase, const struct scanner *scanner,
 			   const char *key, bool in_slashes)
 {
@@ -52,6 +58,7 @@ static size_t value_length(const struct phrase *phrase, const struct scanner *sc
 		if ((*end == '}' && scanner->in_list) ||
 		    (*end == ':' && is_number && !in_slashes) ||
 		    (is_in(*end, BLANKS) && is_probe(phrase) && !in_slashes) ||
+		    (starts_stray_term(end) && !is_toggle_key(key)) ||
 		    (*end == '/' && in_slashes && (!holds_paths || is_closing_slash(end))))
 			break;
 	while (end > scanner->at && is_in(end[-1], BLANKS))
