@@ -90,16 +90,18 @@ static char *take_part(const uint8_t **data, size_t *size)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const char *system = size % 2 ? "syscalls" : "sched";
-	AUTO_FREE char *source = take_part(&data, &size);
-	AUTO_FREE char *filter = take_part(&data, &size);
+	char *source = take_part(&data, &size);
+	char *filter = take_part(&data, &size);
 	struct error error = { 0 };
 	struct trace_format *format = load(system, source, &error);
 
 	assert(format || *error.text);
-	if (!format)
-		return 0;
-	check_filter(format, filter);
-	read_fields(format, data, size);
-	trace_format_destroy(format);
+	if (format) {
+		check_filter(format, filter);
+		read_fields(format, data, size);
+		trace_format_destroy(format);
+	}
+	free(filter);
+	free(source);
 	return 0;
 }
