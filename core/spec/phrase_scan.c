@@ -5,7 +5,8 @@
 
 #define KEY_CHARACTERS IDENTIFIER_CHARACTERS "-"
 
-bool is_closing_slash(const char *at)
+/* Whether `at` is a slash that only modifiers follow. */
+static bool is_closing_slash(const char *at)
 {
 	if (*at++ != '/')
 		return false;
@@ -39,6 +40,12 @@ static bool fail_unexpected(const struct scanner *scanner)
 		EXCERPT(scanner->at));
 }
 
+/* A name may hold blanks, but must not swallow a term or a comment that a blank put after it. */
+static bool starts_stray_term(const char *at)
+{
+	return is_in(*at, BLANKS) && (at[1] == '#' || starts_assignment(at + 1));
+}
+
 static size_t value_length(const struct phrase *phrase, const struct scanner *scanner,
 			   const char *key, bool in_slashes)
 {
@@ -51,6 +58,7 @@ static size_t value_length(const struct phrase *phrase, const struct scanner *sc
 		if ((*end == '}' && scanner->in_list) ||
 		    (*end == ':' && is_number && !in_slashes) ||
 		    (is_in(*end, BLANKS) && is_probe(phrase) && !in_slashes) ||
+		    (starts_stray_term(end) && !is_toggle_key(key)) ||
 		    (*end == '/' && in_slashes && (!holds_paths || is_closing_slash(end))))
 			break;
 	while (end > scanner->at && is_in(end[-1], BLANKS))
@@ -109,7 +117,7 @@ static bool scan_slashes(struct phrase *phrase, struct scanner *scanner)
 
 	phrase->has_slashes = true;
 	for (;;) {
-		scanner->at += strspn(scanner->at, ",\n" BLANKS);
+		scanner->at += strspn(scanner->at, SEPARATORS);
 		if (take_prefix(&scanner->at, "/"))
 			return scan_trailing_modifiers(phrase, scanner);
 		if (!*scanner->at)
@@ -168,7 +176,7 @@ static bool scan_rest(struct phrase *phrase, struct scanner *scanner)
 		const bool after_blank = is_in(*scanner->at, BLANKS);
 
 		scanner->at = skip_blanks(scanner->at);
-		const char *next = scanner->at + strspn(scanner->at, ",\n" BLANKS);
+		const char *next = scanner->at + strspn(scanner->at, SEPARATORS);
 		bool scanned;
 
 		if (!*next || (scanner->in_list &&

@@ -255,15 +255,13 @@ bool arguments_scan(struct phrase *phrase, struct scanner *scanner)
 	if (!is_argument(scanner->at, length, phrase->kind == PHRASE_KPROBE))
 		return fail(scanner->error, EINVAL,
 			    "\"%.*s\" is not an argument, [NAME=]FETCH[:TYPE] as in "
-			    "path=+0(%%di):string; "
-			    "a term such as period=1 follows a comma, not a space",
+			    "path=+0(%%di):string; a term such as period=1 follows a comma, "
+			    "not a space",
 			    EXCERPT(scanner->at));
 	if (strlen(earlier) + length >= ARGUMENTS_LENGTH_MAX)
 		return fail(scanner->error, EFBIG, "a probe's arguments take at most %d bytes",
 			    ARGUMENTS_LENGTH_MAX);
 	text_printf(&arguments, "%s%s%.*s", earlier, *earlier ? " " : "", (int)length, scanner->at);
 	scanner->at += length;
-	return arguments.failed ? fail_memory(scanner->error)
-				: string_replace(&phrase->place.arguments, text_string(&arguments),
-						 scanner->error);
+	return string_take_text(&phrase->place.arguments, &arguments, scanner->error);
 }

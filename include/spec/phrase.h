@@ -84,8 +84,6 @@ bool is_toggle_key(const char *key);
 
 /* phrase_scan.c; start from a zeroed phrase, and deinit it also after a failure. */
 bool phrase_scan(struct phrase *phrase, struct scanner *scanner);
-/* Whether `at` is a slash that only modifiers follow. */
-bool is_closing_slash(const char *at);
 bool starts_assignment(const char *at);
 
 /* place_scan.c */
@@ -146,7 +144,7 @@ bool driver_describe(struct event_spec *spec, struct error *error);
 bool fail_without_driver(const struct pmu_directory *directory, const char *setting,
 			 struct error *error);
 
-/* event_spec.c; a failure leaves nothing in `spec`. */
+/* phrase_resolve.c; a failure leaves nothing in `spec`. */
 bool phrase_resolve(struct phrase *phrase, struct event_spec *spec, const struct scanner *scanner);
 
 /* list_toggles.c: refuses duplicate names, toggles of no member, and cycles. */

@@ -98,11 +98,31 @@ static void a_malformed_file_costs_only_itself(void **state)
 	assert_int_equal(catalog->pmu_count, 1);
 	assert_int_equal(catalog->pmus->field_count, 2);
 	assert_true(catalog->pmus->has_cpus && !cpus_count(&catalog->pmus->cpus));
-	assert_true(spec.is_gauge && spec.is_per_package);
+	assert_true(spec.is_gauge);
 	assert_int_equal(spec.encodings->attr.perf.config1, 5);
 	EXPECT_REFUSED(catalog, "p", { "wide", EINVAL, "sysfs defines" },
 		       { "odd", EINVAL, "no field \"far\"" }, { "scaled", ENOENT, "no event" },
-		       { "good.snapshot", ENOENT, "no event" });
+		       { "good.snapshot", ENOENT, "no event" },
+		       { "good.per-pkg", ENOENT, "no event" });
+	ref_put(&catalog->ref);
+}
+
+static void a_sum_has_the_siblings_numbered_in_hex(void **state)
+{
+	static const char *const names[] = { "amd_df", "dwc_rootport_3018", "dwc_rootport_30a8",
+					     "dwc_rootport_c0" };
+	char path[64];
+
+	FOR_EACH_ROW(name, names) {
+		snprintf(path, sizeof(path), "%s/type", *name);
+		put_file(*state, path, "30");
+		snprintf(path, sizeof(path), "%s/cpumask", *name);
+		put_file(*state, path, "0");
+	}
+	struct catalog *catalog = load_catalog(*state);
+
+	assert_int_equal(catalog_directory(catalog, "dwc_rootport")->pmu_count, 3);
+	assert_null(catalog_directory(catalog, "amd"));
 	ref_put(&catalog->ref);
 }
 
@@ -160,6 +180,7 @@ int main(void)
 		cmocka_unit_test(info_describes_the_pmu),
 		cmocka_unit_test(every_available_name_parses),
 		SCRATCH_TEST(a_malformed_file_costs_only_itself),
+		SCRATCH_TEST(a_sum_has_the_siblings_numbered_in_hex),
 		SCRATCH_TEST(changes_are_noticed),
 		cmocka_unit_test(the_attribute_is_shown_whole),
 	};
