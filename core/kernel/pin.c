@@ -14,10 +14,15 @@
 #define COURTESY (20 * MILLISECOND)
 #define YIELD_MAX SECOND
 
-struct pin {
-	uint64_t tracepoint;
+/* A probe cannot be removed while it has a descriptor, so each keeps its own defined. */
+struct descriptor {
 	int fd;
 	struct probe *probe;
+};
+
+struct pin {
+	uint64_t tracepoint;
+	struct descriptor descriptor;
 	size_t users;
 	struct pin *prev, *next; /* among the unused */
 	UT_hash_handle hh;
@@ -27,7 +32,7 @@ static void close_unwanted(struct job *job);
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct pin *pins, *unused;
-static int *unwanted;
+static struct descriptor *unwanted;
 static size_t unwanted_count;
 static struct job closer = { .run = close_unwanted };
 static bool closer_is_running;
@@ -43,15 +48,28 @@ static void *open_pin(void *argument)
 	attr.perf.type = PERF_TYPE_TRACEPOINT;
 	attr.perf.config = pin->tracepoint;
 	attr.perf.enable_on_exec = 1;
-	pin->fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	pin->descriptor.fd =
+		(int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 	return NULL;
+}
+
+static struct descriptor descriptor_of(int fd, struct probe *probe)
+{
+	if (probe)
+		ref_get(&probe->ref);
+	return (struct descriptor){ fd, probe };
+}
+
+static void descriptor_close(struct descriptor descriptor)
+{
+	close_at(&descriptor.fd);
+	if (descriptor.probe)
+		ref_put(&descriptor.probe->ref);
 }
 
 static void destroy(struct pin *pin)
 {
-	close_at(&pin->fd);
-	if (pin->probe)
-		ref_put(&pin->probe->ref);
+	descriptor_close(pin->descriptor);
 	free(pin);
 }
 
@@ -62,12 +80,12 @@ static struct pin *create(uint64_t tracepoint, struct probe *probe)
 
 	if (!pin)
 		return NULL;
-	*pin = (struct pin){ .tracepoint = tracepoint, .fd = -1, .probe = probe, .users = 1 };
-	if (probe)
-		ref_get(&probe->ref);
+	*pin = (struct pin){ .tracepoint = tracepoint,
+			     .descriptor = descriptor_of(-1, probe),
+			     .users = 1 };
 	if (pthread_create(&thread, NULL, open_pin, pin) == 0)
 		pthread_join(thread, NULL);
-	if (pin->fd >= 0)
+	if (pin->descriptor.fd >= 0)
 		return pin;
 	destroy(pin);
 	return NULL;
@@ -117,21 +135,21 @@ void pin_put(struct pin *pin)
 	wake_closer();
 }
 
-static bool postpone(int fd)
+static bool postpone(int fd, struct probe *probe)
 {
 	HOLD(&lock);
-	int *item = ARRAY_PUSH(unwanted, unwanted_count);
+	struct descriptor *item = ARRAY_PUSH(unwanted, unwanted_count);
 
 	if (item) {
-		*item = fd;
+		*item = descriptor_of(fd, probe);
 		wake_closer();
 	}
 	return item;
 }
 
-void pin_close_later(int fd)
+void pin_close_later(int fd, struct probe *probe)
 {
-	if (!postpone(fd))
+	if (!postpone(fd, probe))
 		close(fd);
 }
 
@@ -155,15 +173,16 @@ static void close_unwanted(struct job *job)
 	(void)job;
 	pthread_mutex_lock(&lock);
 	while (unwanted_count || (unused && pins)) {
-		const int fd = unwanted_count ? unwanted[--unwanted_count] : -1;
-		struct pin *pin = fd < 0 && unused && pins ? take_unused(last_closed) : NULL;
+		const struct descriptor next = unwanted_count ? unwanted[--unwanted_count]
+							      : (struct descriptor){ -1, NULL };
+		struct pin *pin = next.fd < 0 && unused && pins ? take_unused(last_closed) : NULL;
 
 		pthread_mutex_unlock(&lock);
 		if (pin) {
 			destroy(pin);
 			last_closed = clock_now();
-		} else if (fd >= 0) {
-			close(fd);
+		} else if (next.fd >= 0) {
+			descriptor_close(next);
 		} else {
 			clock_sleep(COURTESY / 4);
 		}

@@ -198,7 +198,7 @@ static void close_slot(struct attachment *attachment, size_t cpu_index, const st
 	if (slot->fd >= 0 && unit->attr.perf.type == PERF_TYPE_TRACEPOINT &&
 	    !attachment->is_attaching) {
 		ioctl(slot->fd, PERF_EVENT_IOC_SET_OUTPUT, -1);
-		pin_close_later(slot->fd);
+		pin_close_later(slot->fd, unit->source ? unit->source->probe : NULL);
 		slot->fd = -1;
 	}
 	close_at(&slot->fd);

@@ -13,9 +13,8 @@ struct pin;
 struct pin *pin_get(uint64_t tracepoint, struct probe *probe);
 void pin_put(struct pin *pin);
 
-/* Closes a disabled descriptor of a pinned tracepoint soon, and before any pin that is put later.
- */
-void pin_close_later(int fd);
+/* Closes a tracepoint's disabled descriptor soon, and before any pin that is put later. */
+void pin_close_later(int fd, struct probe *probe);
 
 /* Between these, slow closes give way. */
 void pins_yield_begin(void);
