@@ -196,12 +196,11 @@ static bool parse_clauses(struct target_parser *parser)
 	while (*(parser->at += strspn(parser->at, SEPARATORS)))
 		if (!parse_clause(parser))
 			return false;
-	if (!parser->has_kind && !parser->target->has_cpus)
-		return fail(
-			parser->error, EINVAL,
-			"the target is empty, perhaps from an unset shell variable; write " FORMS);
-	return (parser->has_kind || set_kind(parser, TARGET_ALL)) &&
-	       drop_repeated_ids(parser->target, parser->error);
+	if (!parser->has_kind)
+		return fail(parser->error, EINVAL,
+			    "the target %s, perhaps from an unset shell variable; write " FORMS,
+			    parser->target->has_cpus ? "has only CPUs" : "is empty");
+	return drop_repeated_ids(parser->target, parser->error);
 }
 
 bool target_parse(struct target *target, const char *text, struct error *error)

@@ -16,7 +16,7 @@ static void targets_read_back(void **state)
 		{ "pid=12", "pid 12" },
 		{ "pid 3,1 3\n2\npid = 1", "pid 3 1 2" },
 		{ "tid 5\n6 cpus 1", "tid 5 6 cpus 1" },
-		{ "cpus 0, 1 2,8", "all cpus 0-2,8" },
+		{ "all cpus 0, 1 2,8", "all cpus 0-2,8" },
 		{ "7 cpus 0\ncpus=1\n8", "pid 7 8 cpus 1" },
 		{ "self  exec cpus 0", "self exec cpus 0" },
 		{ "cgroup /my slice/a,b  cpus 0-1", "cgroup /my slice/a,b cpus 0-1" },
@@ -52,7 +52,8 @@ static void bad_targets_are_refused(void **state)
 		{ "cgroup", EINVAL, "lacks its path" },
 		{ "cgroup cpus 0", EINVAL, "lacks its path" },
 		{ "cgroup /a cpus", EINVAL, "list of CPUs" },
-		{ "cpus 3-1", EINVAL, "list of CPUs" },
+		{ "cpus 0", EINVAL, "only CPUs" },
+		{ "all cpus 3-1", EINVAL, "list of CPUs" },
 		{ "self", EINVAL, "self exec" },
 		{ "firefox", EINVAL, "not a target" },
 	};
