@@ -132,3 +132,19 @@ enum succession baseline_advance(struct gate *gate, struct baseline *last,
 	last->stays = reading->cause != GATE_SWITCH;
 	return succession;
 }
+
+static void zero_each_cpu(const struct gate *gate, void *baselines)
+{
+	for (size_t cpu = 0; cpu < gate->cpu_count; cpu++)
+		for (size_t i = 0; i < gate->rules->member_count; i++)
+			if (gate->rules->members[i].measure == MEASURE_READINGS)
+				baseline_at(gate, baselines, cpu)->values[i] = 0;
+}
+
+void gate_zero_baselines(struct gate *gate)
+{
+	zero_each_cpu(gate, gate->baselines);
+	for (struct gate_thread *thread = gate->threads; thread && !gate->is_cpu_wide;
+	     thread = thread->hh.next)
+		zero_each_cpu(gate, thread->baselines);
+}

@@ -124,6 +124,7 @@ static void switch_parts(struct run *run, bool on)
 
 static void begin_counting(struct run *run)
 {
+	run_clear_lone_gates(run);
 	run_drain(run, clock_now());
 	run_read(run);
 	run->version++;

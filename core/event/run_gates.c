@@ -74,6 +74,33 @@ static void disable_triggers(struct attachment *part, size_t gate)
 			attachment_control(part, i, SIZE_MAX, PERF_EVENT_IOC_DISABLE);
 }
 
+static void reset_members(struct attachment *part, size_t gate)
+{
+	for (size_t i = 0; i < part->wiring.unit_count; i++)
+		if (part->wiring.units[i].role == UNIT_MEMBER &&
+		    part->wiring.units[i].gate == (int)gate)
+			attachment_control(part, i, SIZE_MAX, PERF_EVENT_IOC_RESET);
+}
+
+/*
+ * A pause makes no reading, so the first one after it would bring hits from before: those after a
+ * toggle_off, or another task's. A window has no such trouble, since a pause ends it.
+ */
+void run_clear_lone_gates(struct run *run)
+{
+	struct attachment *part = run->parts[PART_GATED];
+
+	for (size_t i = 0; part && run->has_started && i < run->plan->gate_count; i++) {
+		if (run->plan->gates[i].mode == GATE_WINDOWS)
+			continue;
+		/* An exec during the pause has enabled it. */
+		run_switch_part(run, part, false);
+		run_drain(run, UINT64_MAX);
+		reset_members(part, i);
+		gate_zero_baselines(&run->recorder->gates[i]);
+	}
+}
+
 /* Returns whether a lone toggle_off has stopped every member. */
 static bool settle_fired_gates(struct run *run, uint64_t visited_at)
 {

@@ -137,6 +137,8 @@ struct baseline *baseline_at(const struct gate *gate, void *baselines, size_t cp
  */
 enum succession baseline_advance(struct gate *gate, struct baseline *last,
 				 const struct gate_reading *reading, uint64_t *counts);
+/* After the members' counters were reset. */
+void gate_zero_baselines(struct gate *gate);
 struct gate_thread *gate_thread(struct gate *gate, uint32_t pid, uint32_t tid, uint32_t cpu,
 				bool create);
 /* Ends its window, and forgets it if its exit is on record too. */

@@ -36,5 +36,6 @@ size_t run_assign_sampler(struct run *run, size_t member, size_t part);
 void run_close(struct run *run);
 void run_tick(struct run *run);
 void run_plan_tick(struct run *run);
+void run_clear_lone_gates(struct run *run);
 bool run_has_unsettled_gate(const struct run *run);
 bool run_awaits_lone_trigger(const struct run *run);

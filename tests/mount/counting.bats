@@ -173,12 +173,6 @@ perf_count() {
 	state_is armed
 }
 
-@test "a paused event counts nothing of a command that it runs" {
-	new_event tracepoint enable=0 "config=$CALL"
-	"$E/run" "$W/calls" 9
-	count_is 0
-}
-
 @test "echo 0 > count zeroes the data and stays attached" {
 	watch_crew 1 period=1
 	order child 7

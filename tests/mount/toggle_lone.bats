@@ -54,6 +54,27 @@ freeze() {
 	freeze all
 }
 
+# resume_after_overrun TARGET
+resume_after_overrun() {
+	count_phases toggle_off
+	put config "$CALL"
+	hold overrun 7
+	put target "${1/PID/$PID}"
+	kill -CONT "$PID"
+	eventually state_is paused
+	kill -USR1 "$PID"
+	eventually is_stopped
+	count_is 100
+	put enable 1
+	finish
+	count_is 107
+}
+
+@test 'what came between toggle_off and the pause stays out after enable' {
+	in_both_shapes resume_after_overrun 'pid PID'
+	resume_after_overrun all
+}
+
 from_exec() {
 	count_phases toggle_off
 	"$APP" lead-in 1000 "$E/target" "$APP" phases 0

@@ -317,6 +317,24 @@ static void phases(void)
 	}
 }
 
+static void raise_flag(int signal)
+{
+	flag = signal;
+}
+
+/* Like phases, but it is busy with calls from the trigger until SIGUSR1. */
+static void overrun(void)
+{
+	require(signal(SIGUSR1, raise_flag) != SIG_ERR);
+	move_to(0);
+	calls(100, OUTSIDE);
+	calls(1, ON);
+	while (!flag)
+		calls(1, INSIDE);
+	stop();
+	calls(amount, INSIDE);
+}
+
 /* Calls, right up to an exec of the rest of the command line. */
 static void lead_in(char **command)
 {
@@ -333,11 +351,11 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} modes[] = { { "crowd", crowd },    { "recurse", recurse },   { "jump", jump },
-		      { "quit", quit },	     { "churn", churn },       { "spin", spin },
-		      { "burst", burst },    { "switches", switches }, { "fault", fault },
-		      { "nap", sleep_once }, { "work", work },	       { "phases", phases },
-		      { "replace", replace } };
+	} modes[] = { { "crowd", crowd },     { "recurse", recurse },	{ "jump", jump },
+		      { "quit", quit },	      { "churn", churn },	{ "spin", spin },
+		      { "burst", burst },     { "switches", switches }, { "fault", fault },
+		      { "nap", sleep_once },  { "work", work },		{ "phases", phases },
+		      { "replace", replace }, { "overrun", overrun } };
 	const char *key_text = getenv("KEY");
 
 	stops = argc > 1 && strcmp(argv[1], "-s") == 0;
