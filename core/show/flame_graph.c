@@ -7,9 +7,10 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-/* The path is from the top of the tree, where make runs. */
-#define EMBED(name, path) \
-	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection")
+/* The path is from the top of the tree, where make runs. A local name would not survive LTO. */
+#define EMBED(name, path)                                                            \
+	__asm__(".pushsection .rodata\n.globl " #name "\n" #name ": .incbin \"" path \
+		"\"\n.byte 0\n.popsection")
 
 EMBED(flame_graph_style, "core/show/flame_graph.css");
 EMBED(flame_graph_script, "core/show/flame_graph.js");
