@@ -39,7 +39,8 @@ stream_once() {
 	cpu=$(($(daemon_cpu) - cpu))
 	check_stream 1000000
 	timed record_and_script
-	expect perf "$(<lines)" 1000000
+	# perf 6.1 repeats up to a few hundred of its records.
+	expect perf $(($(<lines) / 10000 * 10000)) 1000000
 	note wall "$TOOK" "$ours"
 	note cpu "$script_time" "$cpu"
 	note sampled "$(<ours)" "$(<theirs)"
@@ -63,7 +64,7 @@ bench_stream_memory() {
 
 # bpftrace_work PROGRAM ARGUMENTS: leaves its maps in `maps`.
 bpftrace_work() {
-	bpftrace -q -e "$1" -c "$WORK $2 theirs" >maps
+	bpftrace -q -e "$1" -c "$WORK $2 theirs" >maps 2>complaints || { cat complaints >&2 && exit 1; }
 }
 
 windows_once() {
