@@ -11,6 +11,8 @@
 
 enum {
 	BATCH = 128 * 1024,
+	/* Several reads' worth, so that most of them need not wake a worker. */
+	LOOK_AHEAD = 4 * BATCH,
 	/* bash's read, head and grep -m take more than they use, and seek back. */
 	REPLAY_WINDOW = 128 * 1024,
 };
@@ -149,7 +151,7 @@ static void look_ahead(struct follower *follower)
 	if (follower->parked || (!follower->poller && !follower->has_more))
 		return;
 	pthread_mutex_unlock(&follower->lock);
-	const enum stream_outcome outcome = produce(follower, position, BATCH, false, &error);
+	const enum stream_outcome outcome = produce(follower, position, LOOK_AHEAD, false, &error);
 
 	pthread_mutex_lock(&follower->lock);
 	if (!follower->poller || outcome == STREAM_WAITS)

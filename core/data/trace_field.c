@@ -29,15 +29,15 @@ static inline uint64_t load(const unsigned char *bytes, size_t size)
 }
 
 /* Keeps the declared bits of what the kernel stored, and extends their sign. */
-static struct value integer_value(const struct trace_field *field, uint64_t stored)
+static void set_integer(struct value *value, const struct trace_field *field, uint64_t stored)
 {
 	const unsigned int spare = 64 - 8 * field->width;
 	const uint64_t raised = stored << spare;
 
-	return (struct value){ .type = field->integer_type,
-			       .number = field->integer_type == VALUE_SIGNED
-						 ? (uint64_t)((int64_t)raised >> spare)
-						 : raised >> spare };
+	/* One at a time: copying a struct that was just filled in stalls the CPU. */
+	value->type = field->integer_type;
+	value->number = field->integer_type == VALUE_SIGNED ? (uint64_t)((int64_t)raised >> spare)
+							    : raised >> spare;
 }
 
 static bool slice(struct span whole, size_t offset, size_t size, struct span *part)
@@ -79,9 +79,9 @@ static size_t string_length(struct span data)
 static void add_elements(const struct trace_field *field, struct span data, struct text *out)
 {
 	for (size_t at = 0; at + field->width <= data.size; at += field->width) {
-		const struct value element =
-			integer_value(field, load(data.bytes + at, field->width));
+		struct value element;
 
+		set_integer(&element, field, load(data.bytes + at, field->width));
 		if (at)
 			text_add_char(out, ',');
 		value_add_number(out, &element);
@@ -151,6 +151,6 @@ bool trace_field_read(const struct trace_field *field, const unsigned char *raw,
 		return read_text(field, record, scratch, value);
 	if (!slice(record, field->offset, field->size, &data))
 		return false;
-	*value = integer_value(field, load(data.bytes, data.size));
+	set_integer(value, field, load(data.bytes, data.size));
 	return true;
 }

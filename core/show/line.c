@@ -3,11 +3,14 @@
 #include "base/slot.h"
 #include "show/column_show.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
 	PHRASE_BITS = 7,
 	PHRASE_MAX = 256,
+	OUTLINES = 16,
+	LABELS_MAX = 12,
 };
 
 /*
@@ -29,17 +32,25 @@ struct phrase {
 	char text[PHRASE_MAX];
 };
 
+/* What comes before a value in text, such as " args.fd=". */
+struct label {
+	char text[40];
+	size_t length;
+};
+
 /* How the lines of one choice are put together. */
 struct outline {
 	const struct choice *choice;
 	size_t phrase_first, phrase_end;
 	bool adds_event, needs_place;
+	size_t label_count; /* of the integer arguments that follow the phrase */
+	struct label labels[LABELS_MAX];
 };
 
 struct line_writer {
 	const struct view *view;
 	bool names_member;
-	struct outline outline; /* of the latest line */
+	struct outline outlines[OUTLINES], *outline; /* by member, and of the line in hand */
 	struct reading reading;
 	struct phrase phrases[1 << PHRASE_BITS];
 };
@@ -63,6 +74,15 @@ void line_writer_destroy(struct line_writer *writer)
 	free(writer);
 }
 
+static bool make_label(struct label *label, const struct column *column)
+{
+	if (column->kind != COLUMN_ARGS || !column->is_integer)
+		return false;
+	label->length = (size_t)snprintf(label->text, sizeof(label->text),
+					 " %s.%s=", column_kind_name(column->kind), column->name);
+	return label->length < sizeof(label->text);
+}
+
 static struct outline outline_of(const struct choice *choice, bool names_member)
 {
 	const size_t first = choice->columns[0]->kind == COLUMN_TIME;
@@ -77,6 +97,11 @@ static struct outline outline_of(const struct choice *choice, bool names_member)
 			break;
 		outline.needs_place |= kind == COLUMN_SYM || kind == COLUMN_DSO;
 	}
+	for (size_t i = outline.phrase_end;
+	     i < choice->count && outline.label_count < LABELS_MAX &&
+	     make_label(&outline.labels[outline.label_count], choice->columns[i]);
+	     i++)
+		outline.label_count++;
 	return outline;
 }
 
@@ -84,13 +109,13 @@ static bool get_value(void *context, size_t index, struct value *value)
 {
 	struct line_writer *writer = context;
 
-	return reading_value(&writer->reading, writer->outline.choice->columns[index], value);
+	return reading_value(&writer->reading, writer->outline->choice->columns[index], value);
 }
 
 static void show_columns(struct line_writer *writer, struct emitter *emitter, size_t first,
 			 size_t end)
 {
-	choice_show(emitter, writer->outline.choice, first, end, get_value, writer);
+	choice_show(emitter, writer->outline->choice, first, end, get_value, writer);
 }
 
 static bool fits(const struct phrase_key *key, const struct phrase_key *wanted, const char *comm)
@@ -103,42 +128,43 @@ static bool fits(const struct phrase_key *key, const struct phrase_key *wanted, 
 }
 
 /* Without the comm. */
-static struct phrase_key key_of(struct line_writer *writer, enum emit_style style)
+static void fill_key(struct phrase_key *key, struct line_writer *writer, enum emit_style style)
 {
 	const struct entry *entry = writer->reading.entry;
-	struct phrase_key key = { .pid = entry->pid,
-				  .tid = entry->tid,
-				  .cpu = entry->cpu,
-				  .member = entry->member,
-				  .kind = (uint8_t)entry->kind,
-				  .style = (uint8_t)style };
 
+	key->pid = entry->pid;
+	key->tid = entry->tid;
+	key->cpu = entry->cpu;
+	key->member = entry->member;
+	key->kind = (uint8_t)entry->kind;
+	key->style = (uint8_t)style;
 	if (entry->kind == ENTRY_SAMPLE) {
-		key.ip = writer->reading.sample.entry->ip;
-		key.period = writer->reading.sample.entry->period;
+		key->ip = writer->reading.sample.entry->ip;
+		key->period = writer->reading.sample.entry->period;
 	}
-	if (writer->outline.needs_place) {
+	if (writer->outline->needs_place) {
 		const struct place *place = reading_place(&writer->reading);
 
-		key.symbol = place->symbol;
-		key.path = place->path;
-		key.offset = place->offset;
+		key->symbol = place->symbol;
+		key->path = place->path;
+		key->offset = place->offset;
 	}
-	return key;
 }
 
 static void compose_phrase(struct line_writer *writer, struct emitter *emitter)
 {
 	const struct layout *member = &writer->view->schema.members[writer->reading.entry->member];
 
-	if (writer->outline.adds_event)
+	if (writer->outline->adds_event)
 		emit_string(emitter, "event", member->name);
-	show_columns(writer, emitter, writer->outline.phrase_first, writer->outline.phrase_end);
+	show_columns(writer, emitter, writer->outline->phrase_first, writer->outline->phrase_end);
 }
 
 static void show_phrase(struct line_writer *writer, struct emitter *emitter)
 {
-	const struct phrase_key key = key_of(writer, emitter->style);
+	struct phrase_key key = { 0 };
+
+	fill_key(&key, writer, emitter->style);
 	const char *comm = tasks_comm(writer->reading.tasks, key.pid, key.tid);
 	const uint64_t mixed = key.ip + ((uint64_t)key.tid << 20) + (key.cpu << 8) + key.member;
 	struct phrase *phrase = &writer->phrases[slot_of(mixed, PHRASE_BITS)];
@@ -160,6 +186,31 @@ static void show_phrase(struct line_writer *writer, struct emitter *emitter)
 	memcpy(phrase->text, out->data + start, length);
 }
 
+/* A short cut for the commonest words. Returns the first column that it leaves. */
+static size_t show_labelled(struct line_writer *writer, struct emitter *emitter)
+{
+	const struct outline *outline = writer->outline;
+	const struct sample *sample = &writer->reading.sample;
+	struct value value;
+
+	if (emitter->style != EMIT_WORDS || !emitter->separate)
+		return outline->phrase_end;
+	for (size_t i = 0; i < outline->label_count; i++) {
+		const struct label *label = &outline->labels[i];
+		char *room = text_room(emitter->out, sizeof(label->text));
+
+		if (!room ||
+		    !trace_field_read(outline->choice->columns[outline->phrase_end + i]->field,
+				      sample->raw, sample->raw_size, &writer->reading.scratch,
+				      &value))
+			continue;
+		memcpy(room, label->text, sizeof(label->text));
+		emitter->out->length += label->length;
+		value_add_number(emitter->out, &value);
+	}
+	return outline->phrase_end + outline->label_count;
+}
+
 void line_show(struct line_writer *writer, struct emitter *emitter, const struct entry *entry,
 	       struct tasks *tasks)
 {
@@ -167,13 +218,14 @@ void line_show(struct line_writer *writer, struct emitter *emitter, const struct
 
 	if (!choice->count)
 		return;
-	if (writer->outline.choice != choice)
-		writer->outline = outline_of(choice, writer->names_member);
+	writer->outline = &writer->outlines[entry->member % OUTLINES];
+	if (writer->outline->choice != choice)
+		*writer->outline = outline_of(choice, writer->names_member);
 	reading_start(&writer->reading, entry, tasks);
 	emit_begin(emitter);
-	show_columns(writer, emitter, 0, writer->outline.phrase_first);
+	show_columns(writer, emitter, 0, writer->outline->phrase_first);
 	show_phrase(writer, emitter);
-	show_columns(writer, emitter, writer->outline.phrase_end, choice->count);
+	show_columns(writer, emitter, show_labelled(writer, emitter), choice->count);
 	if (entry->kind == ENTRY_WINDOW && ((const struct window_entry *)entry)->off == NO_TRIGGER)
 		emit_u64(emitter, "unclosed", 1);
 	emit_end(emitter);
