@@ -12,7 +12,7 @@
 enum {
 	BATCH = 128 * 1024,
 	/* Several reads' worth, so that most of them need not wake a worker. */
-	LOOK_AHEAD = 4 * BATCH,
+	LOOK_AHEAD = 3 * BATCH,
 	/* bash's read, head and grep -m take more than they use, and seek back. */
 	REPLAY_WINDOW = 128 * 1024,
 };
@@ -54,7 +54,7 @@ static void discard_before(struct follower *follower, uint64_t offset)
 	struct text *lines = &follower->lines;
 	const size_t used = MIN(offset, end_of(follower)) - follower->start;
 
-	if (used < 4 * REPLAY_WINDOW)
+	if (used < 3 * REPLAY_WINDOW)
 		return;
 	lines->length -= used - REPLAY_WINDOW;
 	memmove(lines->data, lines->data + used - REPLAY_WINDOW, lines->length);

@@ -122,7 +122,7 @@ static const char *remedy(struct field_name name, const struct scope *scope)
 		return "windows have it, so set toggle_on and toggle_off";
 	if (is_of_windows && !sees_windows)
 		return "an event that records adds up samples, so drop period= and freq= to add up "
-		       "windows";
+		       "windows; off-cpu always records";
 	if (!is_of_windows && scope->sources != scope->view->sources)
 		return "a toggled event adds up windows, so add period= or freq= to add up samples";
 	if (name.kind == COLUMN_STACK)

@@ -49,16 +49,16 @@ static bool read_weight(struct profile *profile, const struct choice *choice, __
 }
 
 static void add_up(struct profile *profile, struct member_profile *member,
-		   const struct source *source)
+		   const struct view_source *source)
 {
 	struct sum one = { .samples = 1 };
 
-	if (!read_weight(profile, &source->chosen[SETTING_WEIGHT], &one.weight)) {
+	if (!read_weight(profile, &source->chosen[VIEW_WEIGHT], &one.weight)) {
 		member->unweighted++;
 		return;
 	}
-	struct row *group = profile_group_row(profile, &source->chosen[SETTING_GROUP_BY]);
-	struct row *stack = profile_stack_row(profile, &source->chosen[SETTING_GROUP_BY]);
+	struct row *group = profile_group_row(profile, &source->chosen[VIEW_GROUP_BY]);
+	struct row *stack = profile_stack_row(profile, &source->chosen[VIEW_GROUP_BY]);
 
 	sum_add(group ? &group->sum : &member->other_groups, one);
 	sum_add(stack ? &stack->sum : &member->other_stacks, one);

@@ -32,7 +32,7 @@ static bool choose_column(struct choice *choice, const struct column *column)
 static bool choose(const struct scope *scope, enum view_setting setting, struct field_name name)
 {
 	for (size_t i = 0; i < scope->count; i++) {
-		struct source *source = &scope->sources[i];
+		struct view_source *source = &scope->sources[i];
 
 		for (size_t j = 0; j < source->offered.count; j++)
 			if (field_name_covers(name, &source->offered.items[j]) &&
@@ -60,7 +60,7 @@ static bool check_weight(const struct scope *scope, struct field_name name, cons
 							   : column_kind_is_integer(name.kind));
 
 	for (size_t i = 0; i < scope->count; i++) {
-		const struct choice *choice = &scope->sources[i].chosen[SETTING_WEIGHT];
+		const struct choice *choice = &scope->sources[i].chosen[VIEW_WEIGHT];
 
 		is_integer &= !choice->count || choice->columns[0]->is_integer;
 	}
@@ -84,14 +84,14 @@ static bool choose_words(const struct scope *scope, enum view_setting setting, c
 
 		if (++count > WORDS_MAX)
 			return fail(error, E2BIG, "there are more than %d names", WORDS_MAX);
-		if (setting == SETTING_WEIGHT && count > 1)
+		if (setting == VIEW_WEIGHT && count > 1)
 			return fail(error, EINVAL, "\"%.100s\" is a second field; name only one",
 				    word);
 		if (!field_name_resolve(&name, word, scope, error))
 			return false;
 		if (!choose(scope, setting, name))
 			return fail_memory(error);
-		if (setting == SETTING_WEIGHT && !check_weight(scope, name, word, error))
+		if (setting == VIEW_WEIGHT && !check_weight(scope, name, word, error))
 			return false;
 		add_word(text, name, word);
 	}
@@ -103,10 +103,10 @@ static bool choose_default_fields(const struct scope *scope)
 	for (size_t i = 0; i < scope->count; i++) {
 		const struct scope one = { scope->view, &scope->sources[i], 1 };
 
-		if (one.sources->chosen[SETTING_FIELDS].count)
+		if (one.sources->chosen[VIEW_FIELDS].count)
 			continue;
 		for (size_t j = 0; j < ARRAY_LENGTH(default_fields); j++)
-			if (!choose(&one, SETTING_FIELDS,
+			if (!choose(&one, VIEW_FIELDS,
 				    (struct field_name){ default_fields[j], NULL }))
 				return false;
 	}
@@ -128,13 +128,13 @@ static void show_default_fields(const struct scope *scope, struct text *text)
 static bool choose_defaults(const struct scope *scope, enum view_setting setting, struct text *text)
 {
 	static const enum column_kind defaults[VIEW_SETTINGS][2] = {
-		[SETTING_GROUP_BY] = { COLUMN_SYM, COLUMN_COMM },
-		[SETTING_WEIGHT] = { COLUMN_PERIOD, COLUMN_COUNT },
+		[VIEW_GROUP_BY] = { COLUMN_SYM, COLUMN_COMM },
+		[VIEW_WEIGHT] = { COLUMN_PERIOD, COLUMN_COUNT },
 	};
 	const struct field_name name = { defaults[setting][scope->view->schema.sums_windows],
 					 NULL };
 
-	if (setting == SETTING_FIELDS) {
+	if (setting == VIEW_FIELDS) {
 		if (!text->length)
 			show_default_fields(scope, text);
 		return choose_default_fields(scope);
@@ -151,7 +151,7 @@ static struct scope scope_of(struct view *view, enum view_setting setting)
 
 	if (!view->has_schema)
 		return (struct scope){ view, NULL, 0 };
-	if (setting == SETTING_FIELDS)
+	if (setting == VIEW_FIELDS)
 		return (struct scope){ view, view->sources, members + 1 };
 	if (view->schema.sums_windows)
 		return (struct scope){ view, view->sources + members, 1 };
@@ -225,15 +225,15 @@ void view_destroy(struct view *view)
 
 const char *view_fields(const struct view *view)
 {
-	return view->texts[SETTING_FIELDS];
+	return view->texts[VIEW_FIELDS];
 }
 
 const char *view_group_by(const struct view *view)
 {
-	return view->texts[SETTING_GROUP_BY];
+	return view->texts[VIEW_GROUP_BY];
 }
 
 const char *view_weight(const struct view *view)
 {
-	return view->texts[SETTING_WEIGHT];
+	return view->texts[VIEW_WEIGHT];
 }

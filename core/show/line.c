@@ -214,7 +214,7 @@ static size_t show_labelled(struct line_writer *writer, struct emitter *emitter)
 void line_show(struct line_writer *writer, struct emitter *emitter, const struct entry *entry,
 	       struct tasks *tasks)
 {
-	const struct choice *choice = &view_source(writer->view, entry)->chosen[SETTING_FIELDS];
+	const struct choice *choice = &view_source(writer->view, entry)->chosen[VIEW_FIELDS];
 
 	if (!choice->count)
 		return;

@@ -119,7 +119,7 @@ static bool weighs_time(const struct profile *profile, size_t member)
 {
 	const struct layout *layout = &profile->view->schema.members[member];
 	const struct choice *weight =
-		&view_summed_source(profile->view, member)->chosen[SETTING_WEIGHT];
+		&view_summed_source(profile->view, member)->chosen[VIEW_WEIGHT];
 	const bool counts_time =
 		layout->period_is_time || (layout->spec && layout->spec->kind == EVENT_DURATION);
 

@@ -55,7 +55,7 @@ static int compare_rows(const void *left, const void *right)
 
 static const struct choice *group_by_of(const struct profile *profile, size_t member)
 {
-	return &view_summed_source(profile->view, member)->chosen[SETTING_GROUP_BY];
+	return &view_summed_source(profile->view, member)->chosen[VIEW_GROUP_BY];
 }
 
 static size_t collect(const struct profile *profile, int member, struct top_row *rows)

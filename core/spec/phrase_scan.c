@@ -34,10 +34,10 @@ static bool fail_unexpected(const struct scanner *scanner)
 			scanner->error, EINVAL,
 			"\"%.*s\": config holds one event; a group goes in a directory under sets/",
 			EXCERPT(scanner->at));
-	return fail(
-		scanner->error, EINVAL,
-		"\"%.*s\" is out of place; write NAME,TERM=VALUE or NAME/TERM=VALUE,TERM/MODIFIERS",
-		EXCERPT(scanner->at));
+	return fail(scanner->error, EINVAL,
+		    "\"%.*s\" is out of place; write NAME,TERM=VALUE or "
+		    "NAME/TERM=VALUE,TERM/MODIFIERS%s",
+		    EXCERPT(scanner->at), scanner->in_list ? ", with commas between members" : "");
 }
 
 /* A name may hold blanks, but must not swallow a term or a comment that a blank put after it. */

@@ -6,9 +6,9 @@
 #include "data/profile.h"
 
 enum view_setting {
-	SETTING_FIELDS,
-	SETTING_GROUP_BY,
-	SETTING_WEIGHT,
+	VIEW_FIELDS,
+	VIEW_GROUP_BY,
+	VIEW_WEIGHT,
 	VIEW_SETTINGS
 };
 
@@ -26,7 +26,7 @@ static inline bool choice_has(const struct choice *choice, enum column_kind kind
 }
 
 /* One member's samples, or the run's windows. */
-struct source {
+struct view_source {
 	struct columns offered;
 	struct choice chosen[VIEW_SETTINGS];
 };
@@ -34,19 +34,20 @@ struct source {
 struct view {
 	struct schema schema;
 	bool has_schema;
-	struct source *sources; /* the members', then the windows' */
+	struct view_source *sources; /* the members', then the windows' */
 	char *texts[VIEW_SETTINGS];
 };
 
 /* `entry` is a sample or a window. */
-static inline const struct source *view_source(const struct view *view, const struct entry *entry)
+static inline const struct view_source *view_source(const struct view *view,
+						    const struct entry *entry)
 {
 	return &view->sources[entry->kind == ENTRY_WINDOW ? view->schema.member_count
 							  : entry->member];
 }
 
 /* Where the entries that a member's profile adds up come from. */
-static inline const struct source *view_summed_source(const struct view *view, size_t member)
+static inline const struct view_source *view_summed_source(const struct view *view, size_t member)
 {
 	return &view->sources[view->schema.sums_windows ? view->schema.member_count : member];
 }
@@ -60,7 +61,7 @@ struct field_name {
 /* The sources whose columns a setting may name. */
 struct scope {
 	const struct view *view;
-	struct source *sources;
+	struct view_source *sources;
 	size_t count;
 };
 

@@ -104,3 +104,11 @@ load crew
 	"$E/run" "$W/calls" 100
 	count_is 20
 }
+
+@test "a trigger or a list in a likely wrong form is told the right one" {
+	new_event software target=none config=page-faults
+	refuses toggle_on 'syscalls:sys_enter_read fd==0' 'Invalid argument' 'after the word if'
+	refuses toggle_on handle_request 'No such file' PATH:handle_request
+	new_event sets target=none
+	refuses config 'page-faults cs' 'Invalid argument' 'commas between members'
+}
