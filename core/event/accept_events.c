@@ -174,6 +174,18 @@ static bool is_under_mount(const char *path)
 	return starts_with(path, mount_point) && path[strlen(mount_point)] == '/';
 }
 
+/* Adds the likeliest reason why a trigger's event did not parse. */
+static bool fail_with_hint(const char *event, struct error *error)
+{
+	const char *second_word = event + strcspn(event, " \t");
+
+	if (error->code == ENOENT && !strpbrk(event, ":/-"))
+		error_append(error, "; a program's function is PATH:%.100s", event);
+	else if (error->code == EINVAL && strpbrk(second_word, "=<>~&"))
+		error_append(error, "; a trigger's filter comes after the word if");
+	return false;
+}
+
 static bool accept_trigger(const struct change *change, const char *line, struct text *out)
 {
 	AUTO_FREE char *text = NULL;
@@ -194,7 +206,7 @@ static bool accept_trigger(const struct change *change, const char *line, struct
 		return fail(change->error, ENOENT,
 			    "\"%.300s\" is not the directory of an event of yours", text);
 	if (!parse_event(change, NULL, text, &spec))
-		return false;
+		return fail_with_hint(text, change->error);
 	text_add(out, spec.text);
 	if (filter)
 		text_printf(out, " if %s", filter);

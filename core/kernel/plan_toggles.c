@@ -86,18 +86,6 @@ static bool check_trigger(const struct source *trigger, struct error *error)
 	return true;
 }
 
-/* Adds the likeliest reason why a trigger's event did not parse. */
-static bool fail_with_hint(const char *event, struct error *error)
-{
-	const char *second_word = event + strcspn(event, " \t");
-
-	if (error->code == ENOENT && !strpbrk(event, ":/-"))
-		error_append(error, "; a program's function is PATH:%.100s", event);
-	else if (error->code == EINVAL && strpbrk(second_word, "=<>~&"))
-		error_append(error, "; a trigger's filter comes after the word if");
-	return false;
-}
-
 static bool resolve_trigger(const struct planner *planner, struct source *trigger, const char *line)
 {
 	const struct spec_context reading = { .catalog = planner->request->catalog };
@@ -105,10 +93,9 @@ static bool resolve_trigger(const struct planner *planner, struct source *trigge
 	AUTO_FREE char *filter = NULL;
 	struct event_spec spec;
 
-	if (!trigger_split(line, &event, &filter, planner->error))
+	if (!trigger_split(line, &event, &filter, planner->error) ||
+	    !event_spec_parse(&spec, event, &reading, planner->error))
 		return false;
-	if (!event_spec_parse(&spec, event, &reading, planner->error))
-		return fail_with_hint(event, planner->error);
 	const struct source_settings settings = { filter ? filter : "", "", "" };
 
 	trigger->spec = spec;
