@@ -47,6 +47,8 @@ struct blob *result_perf_data(const struct query *query, bool only_if_settled, s
 /* Every event that `viewer` may see, for Prometheus. */
 bool metrics_show(struct text *out, uid_t viewer, struct error *error);
 
+bool answer_find_member(struct answer *answer, const char *name);
+
 /* Between the renderers. The caller holds the run's lock. */
 const char *run_state_name(const struct run *run);
 /* Appends the known pitfalls, separated by "; ". */
