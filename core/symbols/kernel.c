@@ -221,10 +221,11 @@ static void load_core(struct kernel *kernel)
 
 static void sign_module(void *context, const char *name, uint64_t start, uint64_t size)
 {
-	const uint64_t extent[] = { start, size };
 	uint64_t *signature = context;
 
-	*signature = hash_bytes(hash_bytes(*signature, name, strlen(name)), extent, sizeof(extent));
+	*signature = hash_bytes(*signature, name, strlen(name));
+	*signature = hash_bytes(*signature, &start, sizeof(start));
+	*signature = hash_bytes(*signature, &size, sizeof(size));
 }
 
 static void check_modules(struct kernel *kernel)

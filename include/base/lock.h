@@ -16,5 +16,6 @@ static inline pthread_mutex_t *locked(pthread_mutex_t *mutex)
 /* Holds a mutex until the end of the block. */
 #define HOLD(mutex) HOLD_AS(mutex, __LINE__)
 #define HOLD_AS(mutex, line) HOLD_NAMED(mutex, line)
-#define HOLD_NAMED(mutex, line) \
-	pthread_mutex_t *const held_##line __attribute__((cleanup(unlock_at), unused)) = locked(mutex)
+#define HOLD_NAMED(mutex, line)                                                          \
+	pthread_mutex_t *const held_##line __attribute__((cleanup(unlock_at), unused)) = \
+		locked(mutex)

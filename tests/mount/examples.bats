@@ -112,7 +112,7 @@ fails_with() {
 
 @test "who-holds lists an event under its own PMU only" {
 	new_event software config=page-faults
-	PMU=$P sh "$BATS_TEST_DIRNAME/../../examples/who-holds.sh" software >software
-	PMU=$P sh "$BATS_TEST_DIRNAME/../../examples/who-holds.sh" breakpoint >breakpoint
-	equal "$(grep -c "^pid=$DAEMON " software) $(grep -c "^pid=$DAEMON " breakpoint)" '1 0'
+	PMU=$P sh "$BATS_TEST_DIRNAME/../../examples/who-holds.sh" software >own
+	PMU=$P sh "$BATS_TEST_DIRNAME/../../examples/who-holds.sh" breakpoint >other
+	equal "$(grep -c "^pid=$DAEMON " own) $(grep -c "^pid=$DAEMON " other)" '1 0'
 }

@@ -56,6 +56,8 @@ static size_t count_available(const struct catalog *catalog, const char *directo
 	for (char *rest = lines, *line; *(line = strsep(&rest, "\n")); count++) {
 		AUTO_SPEC struct event_spec spec =
 			parse_event(catalog, directory, strsep(&line, "\t"));
+
+		assert_non_null(spec.name);
 	}
 	return count;
 }

@@ -1,4 +1,4 @@
-/* scribbler: says "ready", and for each line that it reads writes `tally` 3 times and says "done". */
+/* scribbler: says "ready"; for each line that it reads, writes `tally` 3 times and says "done". */
 #include <stdio.h>
 
 volatile long tally;

@@ -158,9 +158,10 @@ static void leave(enum way_out way)
 		syscall(SYS_exit, 0);
 	if (way == BY_EXEC)
 		execl("/proc/thread-self/exe", "windows", "burst", "5", NULL);
-	if (way == NEVER)
-		require(write(STDOUT_FILENO, "spinning\n", 9) == 9);
-	while (way == NEVER)
+	if (way != NEVER)
+		return;
+	require(write(STDOUT_FILENO, "spinning\n", 9) == 9);
+	for (;;)
 		flag++;
 }
 
