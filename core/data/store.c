@@ -192,20 +192,23 @@ static void drop_up_to(struct store *store, uint64_t position)
 	atomic_store(&store->kept_from, store->oldest.cursor.position);
 }
 
+static void fold_step(struct store *store, uint64_t not_past)
+{
+	const uint64_t position = MIN(not_past, store->oldest.cursor.position + TRIM_STEP);
+
+	add_up_to(store, position);
+	drop_up_to(store, position);
+}
+
 static void trim_locked(struct store *store, uint64_t end)
 {
-	uint64_t allowed = atomic_load(&store->buffer_size);
+	const uint64_t allowed = atomic_load(&store->buffer_size);
 
-	if (is_over_memory_limit(store)) {
-		allowed = MIN(allowed, kept_bytes(store) - TRIM_STEP);
+	while (end - store->oldest.cursor.position > allowed)
+		fold_step(store, end - allowed);
+	while (store->oldest.cursor.position < end && is_over_memory_limit(store)) {
 		atomic_store(&store->hit_memory_limit, true);
-	}
-	while (end - store->oldest.cursor.position > allowed) {
-		const uint64_t position =
-			MIN(end - allowed, store->oldest.cursor.position + TRIM_STEP);
-
-		add_up_to(store, position);
-		drop_up_to(store, position);
+		fold_step(store, end);
 	}
 }
 

@@ -156,12 +156,16 @@ exceed_readers() {
 	leaks_nothing
 }
 
+holds_at_most() {
+	between "$(status_of your_memory "$P/limits")" 1 "$1"
+}
+
 @test "at max_memory the oldest samples go, and that is told" {
 	local -i memory=$((4 + $(nproc --all)))
 	mount_capped "max_memory=${memory}M"
 	new_event tracepoint target=none config=syscalls:sys_enter_lseek,period=1,mmap-pages=256K fields=cpu
 	"$E/run" "$W/calls" $((memory * 100000))
-	between "$(status_of your_memory "$P/limits")" 1 $(((memory + 1) << 20))
+	eventually holds_at_most $((memory << 20))
 	contains "$(status_of warning)" max_memory
 	equal "$(lines_and_losses <"$E/snapshot")" $((memory * 100000))
 	leaks_nothing
