@@ -213,13 +213,18 @@ static void world_init(struct world *world, struct input *input)
 	const uint8_t chosen = take_byte(input), shape = take_byte(input);
 
 	*world = (struct world){ .rules = { shape % 3, members, ARRAY_LENGTH(members),
-					    world->triggers, TRIGGERS } };
+					    world->triggers, TRIGGERS, shape & 0x10 } };
 	for (size_t i = 0; i < ARRAY_LENGTH(parts); i++)
 		world->attr.perf.sample_type |= chosen >> i & 1 ? parts[i] : 0;
 	world->attr.perf.sample_regs_user = world->attr.perf.sample_regs_intr = take_byte(input);
 	for (size_t i = 0; i < TRIGGERS; i++)
-		world->triggers[i] = (struct gate_trigger){ (uint16_t)i, i % 2, i / 2,
-							    i / 2 || shape & 0x20 ? 1 : 2 };
+		world->triggers[i] =
+			(struct gate_trigger){ .index = (uint16_t)i,
+					       .turns_on = i % 2,
+					       .nests = i / 2,
+					       .tells_each_hit = !(shape & 0x08),
+					       .fires_in_switch = shape & 0x04,
+					       .every = i / 2 || shape & 0x20 ? 1 : 2 };
 	for (size_t i = 0; i < LANES; i++)
 		world->lanes[i].has_ids = shape & 0x40;
 	if (!log_init(&world->log, account_of(0)) ||
