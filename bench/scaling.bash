@@ -109,6 +109,9 @@ bench_many_events() {
 	report_growth '1,000 events / 100' 10 'time to arm'
 	REPEATS=$((REPEATS < 3 ? REPEATS : 3)) repeat grow cost_of_events 1000 10000
 	report_growth '10,000 events / 1,000' 10 'time to arm'
+	mount_afresh
+	note kernel "$(prlimit --nofile=11000: "$METER" arm 10000)" "$("$METER" arm 1000)"
+	report kernel "10,000 events / 1,000: the kernel's time alone" ms
 	report scrape1000 'metrics of 1,000 events' ms '<=50'
 	report scrape10000 'metrics of 10,000 events' ms '<=500'
 }
