@@ -12,6 +12,7 @@
 #include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/sysmacros.h>
 #include <syslog.h>
@@ -130,6 +131,8 @@ static bool start(void)
 	mallopt(M_ARENA_MAX, 2);
 	mallopt(M_MMAP_THRESHOLD, 1024 * 1024);
 	mallopt(M_TRIM_THRESHOLD, 2 * 1024 * 1024);
+	/* A huge page would give 2 MB to a thread's stack that uses a few KB. */
+	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 	limits_settle();
 	host.mount_point = the_mount.point;
 	registry_start(&host);
