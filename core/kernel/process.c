@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/strings.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -58,6 +59,16 @@ pid_t task_process(pid_t task)
 	const long process = status ? strtol(status_field(status, "Tgid"), NULL, 10) : 0;
 
 	return process > 0 ? (pid_t)process : -1;
+}
+
+uint64_t task_sleep_number(pid_t task)
+{
+	AUTO_FREE char *status = task_status(task);
+
+	if (!status || starts_with(status_field(status, "State"), "\tR"))
+		return 0;
+	return strtoull(status_field(status, "voluntary_ctxt_switches"), NULL, 10) +
+	       strtoull(status_field(status, "nonvoluntary_ctxt_switches"), NULL, 10);
 }
 
 static bool read_directory_link(pid_t task, const char *link, char path[PATH_MAX])
@@ -125,7 +136,7 @@ bool task_state(pid_t task, struct task_state *state)
 	const char *fields = name_end + 2;
 
 	*state = (struct task_state){
-		.is_running = *fields == 'R',
+		.is_resting = *fields != 'R' && *fields != 'D',
 		.is_exiting = stat_field(fields, STAT_FLAGS) & PF_EXITING,
 		.cpu = (int)stat_field(fields, STAT_CPU),
 		.started = stat_field(fields, STAT_STARTED) *

@@ -11,6 +11,13 @@
 #include "kernel/readings.h"
 
 #define PATIENCE (3 * SECOND)
+/* Far more CPU time than it takes to make a thread. */
+#define CLONE_TIME_MAX (4 * MILLISECOND)
+#define SETTLE_PATIENCE (100 * MILLISECOND)
+
+enum {
+	LISTINGS_MAX = 8
+};
 
 static struct post *post_of(const struct attachment *attachment, pid_t task)
 {
@@ -44,11 +51,46 @@ static int watch_activity(const struct attachment *attachment, pid_t task)
 				 (struct event_place){ task, -1, -1 }, -1);
 }
 
-static bool may_have_run(const struct post *post)
+static bool may_have_run(int activity, uint64_t longer_than)
 {
 	uint64_t nanoseconds;
 
-	return read(post->activity, &nanoseconds, sizeof(nanoseconds)) <= 0 || nanoseconds;
+	return read(activity, &nanoseconds, sizeof(nanoseconds)) <= 0 || nanoseconds > longer_than;
+}
+
+static void await_end_of_clone(const struct attachment *attachment, pid_t task, uint64_t deadline)
+{
+	struct task_state state;
+	int activity = -1;
+
+	while (clock_now() < deadline && task_state(task, &state) && !state.is_resting &&
+	       (activity < 0 || !may_have_run(activity, CLONE_TIME_MAX))) {
+		if (activity < 0)
+			activity = watch_activity(attachment, task);
+		clock_sleep(50 * MICROSECOND);
+	}
+	close_at(&activity);
+}
+
+/* A new thread inherits early in clone(), and is listed only at its end. */
+static void settle(struct attachment *attachment)
+{
+	const uint64_t deadline = clock_now() + SETTLE_PATIENCE;
+
+	if (attachment->starts_at_exec || !attachment->wiring.units->attr.perf.inherit)
+		return;
+	FOR_EACH_POST(post, attachment) {
+		if (post->is_open && !post->is_settled && post->task != gettid())
+			await_end_of_clone(attachment, post->task, deadline);
+		post->is_settled = true;
+	}
+}
+
+/* Its clock is not enough: without a stable TSC, that can stand still while the thread runs. */
+static bool has_slept_throughout(const struct post *post)
+{
+	return post->sleep && !may_have_run(post->activity, 0) &&
+	       task_sleep_number(post->task) == post->sleep;
 }
 
 static bool detach_busy(struct attachment *attachment)
@@ -56,7 +98,7 @@ static bool detach_busy(struct attachment *attachment)
 	bool found = false;
 
 	FOR_EACH_POST(post, attachment)
-		if (post->is_open && may_have_run(post)) {
+		if (post->is_open && !has_slept_throughout(post)) {
 			attachment_close_post(attachment, post);
 			found = true;
 		}
@@ -65,11 +107,14 @@ static bool detach_busy(struct attachment *attachment)
 
 static bool attach(struct attachment *attachment, pid_t task, bool watches, struct error *error)
 {
+	const uint64_t sleep = watches ? task_sleep_number(task) : 0;
 	int activity = watches ? watch_activity(attachment, task) : -1;
 	struct post *post = attachment_open_post(attachment, task, error);
 
 	if (post) {
 		post->activity = activity;
+		post->sleep = sleep;
+		post->is_settled = false;
 		return true;
 	}
 	close_at(&activity);
@@ -127,6 +172,24 @@ static bool list(const struct attachment *attachment, struct task_ids *threads, 
 	       fail(error, ENOMEM, "cannot list the target's threads: %m");
 }
 
+/*
+ * Short-lived threads may go by themselves. It takes two complete listings in a row, since one
+ * can skip a thread when another exits meanwhile.
+ */
+static bool look_for_new(const struct attachment *attachment, struct task_ids *threads, bool *found,
+			 struct error *error)
+{
+	int complete = 0;
+
+	for (int i = 0; complete < 2 && (complete || i < LISTINGS_MAX); i++) {
+		if (!list(attachment, threads, error))
+			return false;
+		complete = is_complete(attachment, threads) ? complete + 1 : 0;
+	}
+	*found = complete < 2;
+	return true;
+}
+
 static bool attach_until_complete(struct attachment *attachment, struct task_ids *threads,
 				  struct error *error)
 {
@@ -136,10 +199,14 @@ static bool attach_until_complete(struct attachment *attachment, struct task_ids
 	    (threads->count && !check_room(attachment, threads->count, error)))
 		return false;
 	for (bool watches = false;; watches = true) {
-		if (!attach_missing(attachment, threads, watches, error) ||
-		    !list(attachment, threads, error))
+		bool has_new;
+
+		if (!attach_missing(attachment, threads, watches, error))
 			return false;
-		if (is_complete(attachment, threads) && attachment_is_readable(attachment))
+		settle(attachment);
+		if (!look_for_new(attachment, threads, &has_new, error))
+			return false;
+		if (!has_new && attachment_is_readable(attachment))
 			return true;
 		attachment->may_miss_threads = clock_now() > deadline;
 		if (attachment->may_miss_threads)

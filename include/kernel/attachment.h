@@ -21,7 +21,9 @@ struct slot {
 struct post {
 	pid_t task; /* -1 for the CPUs */
 	bool is_open;
-	int activity; /* while attaching: an event that shows whether the thread has run */
+	bool is_settled; /* while attaching: it has ended any clone() that it was in at the time */
+	int activity;	 /* while attaching: an event that shows whether the thread has run */
+	uint64_t sleep;	 /* likewise: task_sleep_number() from before it was opened */
 	UT_hash_handle hh;
 	struct slot slots[]; /* by CPU, then by unit */
 };

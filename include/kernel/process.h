@@ -26,12 +26,15 @@ bool task_shares_namespace(pid_t task, const char *kind);
 bool in_first_namespace(const char *kind);
 
 struct task_state {
-	bool is_running, is_exiting;
+	bool is_exiting;
+	bool is_resting; /* neither runnable nor in an uninterruptible wait */
 	int cpu;
 	uint64_t started; /* on CLOCK_BOOTTIME, rounded down to a tick */
 };
 
 bool task_state(pid_t task, struct task_state *state);
+/* The same for as long as a thread stays in one sleep; 0 if it is runnable or gone. */
+uint64_t task_sleep_number(pid_t task);
 
 /* Appends a process's threads; none if it has gone. False only without memory or descriptors. */
 bool process_threads(pid_t process, struct task_ids *threads);

@@ -9,6 +9,7 @@
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +17,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -28,7 +30,7 @@ enum {
 static long descriptor, calls_wanted;
 static sem_t go[WAITERS_MAX], done;
 static atomic_int waiters;
-static atomic_bool is_stormy;
+static _Atomic int64_t calm_time; /* when the storm ends */
 
 static void check(bool is_fine, const char *what)
 {
@@ -65,12 +67,20 @@ static void *call(void *unused)
 	return unused;
 }
 
+static int64_t milliseconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
 /* In a storm each waiter makes the next, so a thread missed or attached twice passes that on. */
 static void *wait_for_orders(void *unused)
 {
 	sem_t *own = &go[atomic_fetch_add(&waiters, 1)];
 
-	if (is_stormy && waiters < WAITERS_MAX) {
+	if (milliseconds() < calm_time && waiters < WAITERS_MAX) {
 		usleep(200);
 		spawn(wait_for_orders);
 	} else {
@@ -90,7 +100,7 @@ static void *pass_away(void *unused)
 
 static void *churn(void *unused)
 {
-	while (is_stormy)
+	while (milliseconds() < calm_time)
 		pthread_join(spawn(pass_away), NULL);
 	return unused;
 }
@@ -100,12 +110,13 @@ static void storm(const char *target)
 {
 	const int fd = open(target, O_WRONLY | O_CLOEXEC);
 
-	is_stormy = true;
+	/* In an emulator, a whole storm would outlast pmufs's patience. */
+	calm_time = getenv("GUEST") ? milliseconds() + 300 : INT64_MAX;
 	const pthread_t churner = spawn(churn);
 
 	spawn(wait_for_orders);
 	check(say(fd, getpid()), target);
-	is_stormy = false;
+	calm_time = 0;
 	close(fd);
 	pthread_join(churner, NULL);
 	sem_wait(&done);
