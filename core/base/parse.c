@@ -12,7 +12,7 @@
 /* A byte-order mark may start any line, since `cat a b` puts one in the middle. */
 static size_t blank_length(const char *at, const char *end)
 {
-	if (end - at >= 3 && memcmp(at, "\xef\xbb\xbf", 3) == 0)
+	if (end - at >= 3 && memcmp(at, BYTE_ORDER_MARK, 3) == 0)
 		return 3;
 	return at < end && isspace((unsigned char)*at);
 }

@@ -83,6 +83,10 @@ void add_quoted(struct text *out, const char *string)
 
 bool refuse_control_characters(const char *text, struct error *error)
 {
+	if (strstr(text, BYTE_ORDER_MARK))
+		return fail(error, EINVAL,
+			    "there is an invisible byte-order mark (U+FEFF) inside a line; take it "
+			    "out");
 	for (const char *at = text; *at; at++)
 		if (((unsigned char)*at < ' ' && !is_in(*at, "\t\n")) || *at == 0x7f)
 			return fail(error, EINVAL,

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /*
  * Users' text without its byte-order mark, CRs, blank lines, # lines and the spaces around each
  * line, and with no final newline. The caller frees it. Refuses NUL bytes.

@@ -52,6 +52,7 @@ static void bad_targets_are_refused(void **state)
 		{ "cgroup", EINVAL, "lacks its path" },
 		{ "cgroup cpus 0", EINVAL, "lacks its path" },
 		{ "cgroup /a cpus", EINVAL, "list of CPUs" },
+		{ "cgroup /a\xef\xbb\xbf/b", EINVAL, "byte-order mark" },
 		{ "cpus 0", EINVAL, "only CPUs" },
 		{ "all cpus 3-1", EINVAL, "list of CPUs" },
 		{ "self", EINVAL, "self exec" },
