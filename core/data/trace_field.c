@@ -129,7 +129,7 @@ __attribute__((noinline)) static bool read_text(const struct trace_field *field,
 {
 	struct span data;
 
-	if (!find_data(field, record, &data))
+	if (!slice(record, field->offset, field->size, &data) || !find_data(field, record, &data))
 		return false;
 	if (field->shape == SHAPE_STRING)
 		*value = value_of_bytes((const char *)data.bytes, string_length(data));

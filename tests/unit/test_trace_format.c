@@ -97,6 +97,7 @@ static void strings_are_found_and_bounded(void **state)
 	assert_reads(FIELD("__data_loc char[]", 8, 4, ""), &raw, sizeof(raw), NULL);
 	assert_reads(FIELD("__data_loc char[]", 12, 4, ""), &raw, sizeof(raw), NULL);
 	assert_reads(FIELD("__data_loc char[][3]", 0, 12, ""), &raw, sizeof(raw), "ab,,(fault)");
+	assert_reads(FIELD("__data_loc char[][100]", 0, 400, ""), &raw, sizeof(raw), NULL);
 	assert_reads(FIELD("char[8]", 16, 8, ""), &raw, sizeof(raw), "ab");
 	assert_reads(FIELD("char[5]", 19, 5, ""), &raw, sizeof(raw), "cdefg");
 	assert_reads(FIELD("char[]", 19, 0, ""), &raw, sizeof(raw), "cdefg");
