@@ -3,9 +3,9 @@
 
 read_count_once() {
 	local empty
-	empty=$("$METER" read 20000 empty/file)
-	note process "$("$METER" read 20000 "$1/count")" "$empty"
-	note machine "$("$METER" read 20000 "$2/count")" "$empty"
+	empty=$("$METER" read 1000 empty/file)
+	note process "$("$METER" read 1000 "$1/count")" "$empty"
+	note machine "$("$METER" read 1000 "$2/count")" "$empty"
 }
 
 bench_read_count() {
@@ -16,7 +16,7 @@ bench_read_count() {
 	new_event software "target=pid $$" config=page-faults
 	of_process=$E
 	new_event software config=page-faults
-	repeat read_count_once "$of_process" "$E"
+	repeat_often read_count_once "$of_process" "$E"
 	umount empty
 	wait "$empty_fs"
 	report process 'read count of a process / an empty FUSE file' us '<=1.3'
@@ -37,16 +37,16 @@ bench_run_true() {
 }
 
 counted_once() {
-	"$E/run" "$WORK" calls 3000000 ours
-	expect pmufs "$(<"$E/count")" 3000000
-	perf stat -x, -o stat -e "$LSEEK" "$WORK" calls 3000000 theirs
-	expect perf "$(tail -n 1 stat | cut -d, -f1)" 3000000
+	"$E/run" "$WORK" calls 200000 ours
+	expect pmufs "$(<"$E/count")" 200000
+	perf stat -x, -o stat -e "$LSEEK" "$WORK" calls 200000 theirs
+	expect perf "$(tail -n 1 stat | cut -d, -f1)" 200000
 	note counted "$(<ours)" "$(<theirs)"
 }
 
 bench_counted() {
 	new_event tracepoint target=none "config=$LSEEK"
-	repeat counted_once
+	repeat_often counted_once
 	report counted 'workload time, counted / under perf stat' ms '<=1.05'
 }
 
@@ -100,7 +100,7 @@ all_syscalls_once() {
 	mount_afresh
 	start=${EPOCHREALTIME/./}
 	# shellcheck disable=SC2016 # for the inner shell
-	perf stat -o stat -e 'syscalls:sys_enter_*' bash -c 'echo "${EPOCHREALTIME/./}" >started'
+	perf stat -o stat -e 'syscalls:sys_enter_*' bash -c 'echo "${EPOCHREALTIME/./}" >started' 2>complaints
 	note arm "$ours" $((($(<started) - start) * 1000))
 }
 

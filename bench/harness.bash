@@ -102,3 +102,8 @@ repeat() {
 		"$@"
 	done
 }
+
+# For a short measurement whose two sides are close, so that the machine's drift hits both alike.
+repeat_often() {
+	REPEATS=$((REPEATS * 15)) repeat "$@"
+}

@@ -43,14 +43,26 @@ stream_once() {
 	expect perf $(($(<lines) / 10000 * 10000)) 1000000
 	note wall "$TOOK" "$ours"
 	note cpu "$script_time" "$cpu"
-	note sampled "$(<ours)" "$(<theirs)"
 }
 
 bench_stream() {
 	repeat stream_once
 	report wall '1M hits to text: perf record and script / pmufs, live' ms '>=2'
 	report cpu "perf script's time / the daemon's CPU time" ms '>=5'
-	report sampled 'workload time, sampled / under perf record' ms '<=1'
+}
+
+sampled_once() {
+	new_event tracepoint target=none "config=$LSEEK,period=1"
+	stream_live 500000
+	check_stream 500000
+	perf record -q -m 16M -o perf.data -e "$LSEEK" "$WORK" calls 500000 theirs
+	expect perf "$(perf report -i perf.data --stats 2>complaints | awk '/SAMPLE/ { print int($3 / 10000); exit }')" 50
+	note sampled "$(<ours)" "$(<theirs)"
+}
+
+bench_sampled() {
+	REPEATS=$((REPEATS * 3)) repeat sampled_once
+	report sampled 'workload time, sampled and read live / under perf record' ms '<=1'
 }
 
 bench_stream_memory() {
@@ -79,7 +91,7 @@ windows_once() {
 
 bench_windows() {
 	new_event tracepoint target=none "config=$LSEEK" "toggle_on=$WORK:window" "toggle_off=$WORK:window%return"
-	repeat windows_once
+	REPEATS=$((REPEATS * 3)) repeat windows_once
 	report windows 'workload time, 50,000 windows / under bpftrace' ms '<=1.1'
 }
 
