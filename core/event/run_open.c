@@ -14,19 +14,21 @@ static bool pin_tracepoints(struct run *run, const struct wiring *wiring, struct
 		if (unit->attr.perf.type != PERF_TYPE_TRACEPOINT ||
 		    (source && strcmp(source->format->system, "ftrace") == 0))
 			continue;
-		struct pin **pin = ARRAY_PUSH(run->pins, run->pin_count);
+		struct pin_claim *claim = ARRAY_PUSH(run->pins, run->pin_count);
 
-		if (!pin)
+		if (!claim)
 			return fail_memory(error);
-		*pin = pin_get(unit->attr.perf.config, source ? source->probe : NULL);
+		*claim = (struct pin_claim){ unit->attr.perf.config, source ? source->probe : NULL,
+					     NULL };
 	}
+	pins_get(run->pins, run->pin_count);
 	return true;
 }
 
 void run_unpin(struct run *run)
 {
 	for (size_t i = 0; i < run->pin_count; i++)
-		pin_put(run->pins[i]);
+		pin_put(run->pins[i].pin);
 	free(run->pins);
 	run->pins = NULL;
 	run->pin_count = 0;

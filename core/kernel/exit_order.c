@@ -61,10 +61,11 @@ bool exit_tracepoint_is_late(void)
 	int64_t id;
 
 	if (order == EXIT_UNKNOWN && file_read_number(tracefs_root(), EXIT_TRACEPOINT_ID, &id)) {
-		struct pin *pin = pin_get((uint64_t)id, NULL);
+		struct pin_claim claim = { .tracepoint = (uint64_t)id };
 
+		pins_get(&claim, 1);
 		order = try_exit((uint64_t)id);
-		pin_put(pin);
+		pin_put(claim.pin);
 	}
 	return order != EXIT_EARLY;
 }

@@ -39,18 +39,19 @@ static bool closer_is_running;
 static size_t openers;
 static uint64_t last_opened;
 
-/* Its thread ends at once, so a uprobe stays out of the daemon's own code. */
-static void *open_pin(void *argument)
+struct batch {
+	struct pin_claim *claims;
+	size_t count;
+};
+
+static int open_pin(uint64_t tracepoint)
 {
-	struct pin *pin = argument;
 	union attr attr = dummy_attr();
 
 	attr.perf.type = PERF_TYPE_TRACEPOINT;
-	attr.perf.config = pin->tracepoint;
+	attr.perf.config = tracepoint;
 	attr.perf.enable_on_exec = 1;
-	pin->descriptor.fd =
-		(int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-	return NULL;
+	return (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
 static struct descriptor descriptor_of(int fd, struct probe *probe)
@@ -76,15 +77,12 @@ static void destroy(struct pin *pin)
 static struct pin *create(uint64_t tracepoint, struct probe *probe)
 {
 	struct pin *pin = calloc(1, sizeof(*pin));
-	pthread_t thread;
 
 	if (!pin)
 		return NULL;
 	*pin = (struct pin){ .tracepoint = tracepoint,
-			     .descriptor = descriptor_of(-1, probe),
+			     .descriptor = descriptor_of(open_pin(tracepoint), probe),
 			     .users = 1 };
-	if (pthread_create(&thread, NULL, open_pin, pin) == 0)
-		pthread_join(thread, NULL);
 	if (pin->descriptor.fd >= 0)
 		return pin;
 	destroy(pin);
@@ -106,7 +104,7 @@ static struct pin *find_or_add(uint64_t tracepoint, struct pin *fresh)
 	return HASH_WAS_ADDED(fresh) ? fresh : NULL;
 }
 
-struct pin *pin_get(uint64_t tracepoint, struct probe *probe)
+static struct pin *find_or_create(uint64_t tracepoint, struct probe *probe)
 {
 	struct pin *pin = find_or_add(tracepoint, NULL);
 	struct pin *fresh = pin ? NULL : create(tracepoint, probe);
@@ -117,6 +115,32 @@ struct pin *pin_get(uint64_t tracepoint, struct probe *probe)
 	if (pin != fresh)
 		destroy(fresh);
 	return pin;
+}
+
+/* Its thread ends at once, so a uprobe stays out of the daemon's own code. */
+static void *create_missing(void *argument)
+{
+	const struct batch *batch = argument;
+
+	for (struct pin_claim *claim = batch->claims; claim < batch->claims + batch->count; claim++)
+		if (!claim->pin)
+			claim->pin = find_or_create(claim->tracepoint, claim->probe);
+	return NULL;
+}
+
+void pins_get(struct pin_claim *claims, size_t count)
+{
+	struct batch batch = { claims, count };
+	bool has_all = true;
+	pthread_t thread;
+
+	for (size_t i = 0; i < count; i++) {
+		if (!claims[i].pin)
+			claims[i].pin = find_or_add(claims[i].tracepoint, NULL);
+		has_all &= claims[i].pin != NULL;
+	}
+	if (!has_all && pthread_create(&thread, NULL, create_missing, &batch) == 0)
+		pthread_join(thread, NULL);
 }
 
 static void wake_closer(void)

@@ -48,7 +48,7 @@ struct run {
 	bool follows;			/* some part is CPU-wide although the target names tasks */
 
 	pthread_mutex_t control; /* serialises the changes that may block; taken before `lock` */
-	struct pin **pins;
+	struct pin_claim *pins;
 	size_t pin_count;
 	pid_t stand_in;			/* the writer, against whom a waiting run is checked */
 	const struct source *contended; /* after a failed open: what the kernel had no room for */

@@ -9,8 +9,14 @@
  */
 struct pin;
 
-/* NULL if it cannot be had, which only makes a close slow. It keeps `probe`, if any, defined. */
-struct pin *pin_get(uint64_t tracepoint, struct probe *probe);
+struct pin_claim {
+	uint64_t tracepoint;
+	struct probe *probe; /* if any; the pin keeps it defined */
+	struct pin *pin;     /* stays NULL if it cannot be had, which only makes a close slow */
+};
+
+/* Fills in each claim that has no pin yet. */
+void pins_get(struct pin_claim *claims, size_t count);
 void pin_put(struct pin *pin);
 
 /* Closes a tracepoint's disabled descriptor soon, and before any pin that is put later. */
