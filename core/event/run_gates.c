@@ -66,20 +66,12 @@ void run_visit_cpus(struct run *run)
 		visit_each_cpu(run);
 }
 
-static void disable_triggers(struct attachment *part, size_t gate)
+static void control_gate(struct attachment *part, size_t gate, enum unit_role role,
+			 unsigned long request)
 {
 	for (size_t i = 0; i < part->wiring.unit_count; i++)
-		if (part->wiring.units[i].role == UNIT_TRIGGER &&
-		    part->wiring.units[i].gate == (int)gate)
-			attachment_control(part, i, SIZE_MAX, PERF_EVENT_IOC_DISABLE);
-}
-
-static void reset_members(struct attachment *part, size_t gate)
-{
-	for (size_t i = 0; i < part->wiring.unit_count; i++)
-		if (part->wiring.units[i].role == UNIT_MEMBER &&
-		    part->wiring.units[i].gate == (int)gate)
-			attachment_control(part, i, SIZE_MAX, PERF_EVENT_IOC_RESET);
+		if (part->wiring.units[i].role == role && part->wiring.units[i].gate == (int)gate)
+			attachment_control(part, i, SIZE_MAX, request);
 }
 
 /*
@@ -96,7 +88,7 @@ void run_clear_lone_gates(struct run *run)
 		/* An exec during the pause has enabled it. */
 		run_switch_part(run, part, false);
 		run_drain(run, UINT64_MAX);
-		reset_members(part, i);
+		control_gate(part, i, UNIT_MEMBER, PERF_EVENT_IOC_RESET);
 		gate_zero_baselines(&run->recorder->gates[i]);
 	}
 }
@@ -114,7 +106,7 @@ static bool settle_fired_gates(struct run *run, uint64_t visited_at)
 		if (!gate->has_fired || gate->fired_at > visited_at || gate->has_settled)
 			continue;
 		gate->has_settled = true;
-		disable_triggers(run->parts[PART_GATED], i);
+		control_gate(run->parts[PART_GATED], i, UNIT_TRIGGER, PERF_EVENT_IOC_DISABLE);
 		freezes |= gate->rules->mode == GATE_STOPS;
 	}
 	for (size_t i = 0; freezes && i < run->plan->member_count; i++) {

@@ -9,7 +9,6 @@
 enum {
 	PHRASE_BITS = 7,
 	PHRASE_MAX = 256,
-	OUTLINES = 16,
 	LABELS_MAX = 12,
 };
 
@@ -50,14 +49,17 @@ struct outline {
 struct line_writer {
 	const struct view *view;
 	bool names_member;
-	struct outline outlines[OUTLINES], *outline; /* by member, and of the line in hand */
+	struct outline *outline; /* of the line in hand */
 	struct reading reading;
 	struct phrase phrases[1 << PHRASE_BITS];
+	struct outline outlines[]; /* one for each of the view's sources, made at its first line */
 };
 
 struct line_writer *line_writer_create(const struct view *view, bool names_member)
 {
-	struct line_writer *writer = calloc(1, sizeof(*writer));
+	const size_t sources = view->schema.member_count + 1;
+	struct line_writer *writer =
+		calloc(1, sizeof(*writer) + sources * sizeof(*writer->outlines));
 
 	if (writer) {
 		writer->view = view;
@@ -214,12 +216,13 @@ static size_t show_labelled(struct line_writer *writer, struct emitter *emitter)
 void line_show(struct line_writer *writer, struct emitter *emitter, const struct entry *entry,
 	       struct tasks *tasks)
 {
-	const struct choice *choice = &view_source(writer->view, entry)->chosen[VIEW_FIELDS];
+	const struct view_source *source = view_source(writer->view, entry);
+	const struct choice *choice = &source->chosen[VIEW_FIELDS];
 
 	if (!choice->count)
 		return;
-	writer->outline = &writer->outlines[entry->member % OUTLINES];
-	if (writer->outline->choice != choice)
+	writer->outline = &writer->outlines[source - writer->view->sources];
+	if (!writer->outline->choice)
 		*writer->outline = outline_of(choice, writer->names_member);
 	reading_start(&writer->reading, entry, tasks);
 	emit_begin(emitter);
